@@ -1,0 +1,1 @@
+"""The skeleton and the body model."""

@@ -1,0 +1,1 @@
+"""From the phones' views of a take to one motion in the room's frame."""

@@ -1,0 +1,1 @@
+"""Motions: their file, import and retargeting."""

@@ -1,0 +1,1 @@
+"""Keypoints and masks of the person in one phone's video."""

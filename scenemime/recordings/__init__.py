@@ -1,0 +1,1 @@
+"""One reader per phone app, all giving one Recording."""

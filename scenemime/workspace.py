@@ -1,0 +1,100 @@
+"""Where each file of a workspace lies."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class ScenePaths:
+    """The files of the room."""
+
+    root: Path
+
+    @property
+    def mesh(self) -> Path:
+        """The coloured mesh."""
+        return self.root / "mesh.ply"
+
+    @property
+    def cameras(self) -> Path:
+        """The scan's cameras."""
+        return self.root / "cameras.npz"
+
+    @property
+    def anchors(self) -> Path:
+        """Image features with their places in the room, against which takes are registered."""
+        return self.root / "anchors.npz"
+
+    @property
+    def collision(self) -> Path:
+        """MJCF of the floor and the convex collision shapes."""
+        return self.root / "collision.xml"
+
+    @property
+    def heightmap(self) -> Path:
+        """The height of the highest surface over each cell of the floor."""
+        return self.root / "heightmap.npz"
+
+
+@dataclass(frozen=True)
+class TakePaths:
+    """The files of one take."""
+
+    root: Path
+
+    @property
+    def name(self) -> str:
+        """The take's name."""
+        return self.root.name
+
+    @property
+    def motion(self) -> Path:
+        """The motion, in the workspace's frame."""
+        return self.root / "motion.npz"
+
+    @property
+    def quality(self) -> Path:
+        """How well sync, registration and the body fit agree with the footage."""
+        return self.root / "quality.json"
+
+    def perception(self, phone: str) -> Path:
+        """The keypoints and masks found in one phone's video."""
+        return self.root / "perception" / f"{phone}.npz"
+
+    def cameras(self, phone: str) -> Path:
+        """One phone's cameras in the workspace's frame, and its time offset."""
+        return self.root / "cameras" / f"{phone}.npz"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The folder that the commands write. Its frame is Z up, with the floor at z = 0."""
+
+    root: Path
+
+    @property
+    def scene(self) -> ScenePaths:
+        """The room. A workspace of imported motion may have none, and is then a bare floor."""
+        return ScenePaths(self.root / "scene")
+
+    @property
+    def policy(self) -> Path:
+        """The folder of the policy that `run` trains."""
+        return self.root / "policy"
+
+    @property
+    def report(self) -> Path:
+        """The report."""
+        return self.root / "report.html"
+
+    def take(self, name: str) -> TakePaths:
+        """One take, whether or not it exists yet."""
+        return TakePaths(self.root / "takes" / name)
+
+    def takes(self) -> list[TakePaths]:
+        """The takes that have a motion, by name."""
+        return [TakePaths(path.parent) for path in sorted(self.root.glob("takes/*/motion.npz"))]
+
+    def stamp(self, stage: str) -> Path:
+        """The record of the inputs and settings with which a stage last finished."""
+        return self.root / "stages" / f"{stage}.json"
