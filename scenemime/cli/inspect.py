@@ -1,0 +1,37 @@
+"""`scenemime inspect`: what a recording holds."""
+
+import json
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("recording", type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def inspect(recording: Path, as_json: bool) -> None:
+    """Say which app made RECORDING (a folder, archive or video), how long it is and what it holds."""
+    import numpy as np
+
+    from scenemime.recordings import open_recording
+
+    with open_recording(recording) as opened:
+        steps = np.linalg.norm(np.diff(opened.cam_to_world[:, :3, 3], axis=0), axis=1)
+        facts = {
+            "format": opened.format,
+            "frames": len(opened),
+            "seconds": round(float(opened.times[-1]), 3),
+            "fps": round(float(1 / np.median(np.diff(opened.times))), 2) if len(opened) > 1 else None,
+            "poses": len(opened) if opened.has_poses else 0,
+            "colour_frames": int(opened.has_colour.sum()),
+            "depth_frames": int(opened.has_depth.sum()),
+            "colour_size": opened.size if opened.has_colour.any() else None,
+            "depth_size": opened.depth_size if opened.has_depth.any() else None,
+            "path_m": round(float(steps.sum()), 3) if opened.has_poses else None,
+        }
+    if as_json:
+        click.echo(json.dumps(facts))
+        return
+    for name, value in facts.items():
+        shown = "x".join(map(str, value)) if isinstance(value, tuple) else "none" if value is None else value
+        click.echo(f"{name.replace('_', ' '):<14} {shown}")

@@ -1,0 +1,33 @@
+"""3D Scanner App's "All Data" export: a flat folder of `frame_*.json`, `frame_*.jpg`, `depth_*` and `conf_*`."""
+
+import numpy as np
+
+from scenemime.recordings.cameras import GL_TO_CV, Y_UP_TO_Z_UP
+from scenemime.recordings.files import Files
+from scenemime.recordings.images import DepthMaps, Pictures
+from scenemime.recordings.recording import Contents, camera_size
+from scenemime.recordings.text import read_each, read_json
+
+
+def read(files: Files) -> Contents:
+    """Read the recording. The GPS position that some of its files hold is never looked at."""
+    cameras = read_each(files, files.numbered(r"frame_#\.json"), _camera)
+    times, poses, intrinsics = map(np.array, zip(*cameras.values(), strict=True))
+    colour = Pictures(files, files.numbered(r"frame_#\.jpe?g"))
+    depth = DepthMaps(files, files.numbered(r"depth_#\.png"), files.numbered(r"conf_#\.png"))
+    return Contents(
+        source=f"{files.label} (frame_*.json)",
+        frames=np.array(list(cameras)),
+        times=times,
+        cam_to_world=Y_UP_TO_Z_UP @ poses @ GL_TO_CV,
+        intrinsics=intrinsics,
+        size=camera_size(intrinsics, colour.size(), depth.size()),
+        colour=colour,
+        depth=depth,
+    )
+
+
+def _camera(files: Files, name: str) -> tuple[float, np.ndarray, np.ndarray]:
+    frame = read_json(files, name)
+    pose, intrinsics = np.array(frame["cameraPoseARFrame"], float), np.array(frame["intrinsics"], float)
+    return float(frame["time"]), pose.reshape(4, 4), intrinsics.reshape(3, 3)

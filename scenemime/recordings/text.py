@@ -1,0 +1,137 @@
+"""The JSON and CSV files of a recording, however an editor or a spreadsheet saved them."""
+
+import csv
+import json
+import logging
+import math
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from scenemime.errors import InputError
+from scenemime.recordings.files import Files
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+def field_name(text: str) -> str:
+    """A header or key without its case and separators: `Frame_Index` and `frame index` give `frameindex`."""
+    return re.sub(r"[\s_-]", "", text).lower()
+
+
+class Fields(dict[str, Any]):
+    """A JSON object or a table's columns, looked up whatever the case and spacing of their names."""
+
+    def __init__(self, pairs: Any = ()) -> None:
+        super().__init__((field_name(key), value) for key, value in pairs)
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KeyError(key)
+        return super().__getitem__(field_name(key))
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(field_name(str(key)))
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """The value of an optional field."""
+        return super().get(field_name(key), default)
+
+
+def parse_json(text: str | bytes) -> Fields:
+    """One JSON object."""
+    content = json.loads(text, object_pairs_hook=Fields)
+    if not isinstance(content, Fields):
+        raise ValueError("it is not a JSON object")
+    return content
+
+
+def read_json(files: Files, name: str) -> Fields:
+    """A file that holds one JSON object."""
+    with files.parsing(name):
+        return parse_json(files.read(name))
+
+
+def read_lines(files: Files, name: str) -> list[str]:
+    """The lines of a UTF-8 file that are not blank."""
+    with files.parsing(name):
+        return [line for line in files.read(name).decode("utf-8-sig").splitlines() if line.strip()]
+
+
+def read_numbers(files: Files, name: str) -> np.ndarray:
+    """A table without a header, as (rows, columns); NaN stands where a cell is not a number."""
+    rows = [[_number(cell) for cell in row] for row in _rows(files, name)]
+    rows = [row for row in rows if any(map(math.isfinite, row))]
+    return _padded(rows, len(rows[0]) if rows else 0)
+
+
+def read_columns(files: Files, name: str, *required: str) -> Fields:
+    """The columns of a table by header. Rows in which a `required` cell is not a number are left out."""
+    rows, wanted = _rows(files, name), set(map(field_name, required))
+    start = next((i for i, row in enumerate(rows[:20]) if wanted <= set(map(field_name, row))), None)
+    if start is None:
+        raise InputError(f"{files.entry(name).label}: no header names the columns {', '.join(required)}")
+    header = rows[start]
+    body = [row for row in rows[start + 1 :] if row != header]
+    # A row with more cells than the header has split a number at a decimal comma, and no cell of it can be trusted.
+    table = _padded([[] if any(row[len(header) :]) else list(map(_number, row)) for row in body], len(header))
+    whole = np.isfinite(table[:, [field_name(cell) in wanted for cell in header]]).all(axis=1)
+    check_skipped(files.entry(name).label, whole, "rows are incomplete or not numbers")
+    return Fields(zip(header, table[whole].T, strict=True))
+
+
+def read_each(files: Files, names: dict[int, str], read: Callable[[Files, str], T]) -> dict[int, T]:
+    """What `read` makes of one file per frame. Damaged files are skipped with a warning, unless they are most."""
+    found, errors = {}, []
+    for frame, name in names.items():
+        try:
+            with files.parsing(name):
+                found[frame] = read(files, name)
+        except InputError as error:
+            errors.append(error)
+    if len(errors) > len(found):
+        raise errors[0]
+    if not found:
+        raise InputError(f"{files.label}: holds no frames")
+    if errors:
+        log.warning("%s; %d of %d frames are skipped", errors[0], len(errors), len(names))
+    return found
+
+
+def check_skipped(label: str, kept: np.ndarray, cause: str) -> None:
+    """Warn that the items not `kept` (N, bool) are skipped, or refuse the file if they are most of it."""
+    skipped = int((~kept).sum())
+    if not len(kept):
+        raise InputError(f"{label}: holds no frames")
+    if 2 * skipped > len(kept):
+        raise InputError(f"{label}: {skipped} of {len(kept)} {cause}")
+    if skipped:
+        log.warning("%s: %d of %d %s, and are skipped", label, skipped, len(kept), cause)
+
+
+def _rows(files: Files, name: str) -> list[list[str]]:
+    lines = [line for line in read_lines(files, name) if not line.startswith("#")]
+    sample = "".join(lines[:20])
+    separator = next((mark for mark in ";\t|," if sample.count(mark) >= 3), " ")
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
+    except csv.Error as error:
+        raise InputError(f"{files.entry(name).label}: not a table ({error})") from None
+    return [row for row in rows if any(row)]
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan
+
+
+def _padded(rows: list[list[float]], width: int) -> np.ndarray:
+    if width > 100:
+        rows, width = [], 0
+    return np.array([(row + [math.nan] * width)[:width] for row in rows]).reshape(len(rows), width)
