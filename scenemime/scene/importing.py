@@ -1,0 +1,103 @@
+"""Takes a mesh that the user made elsewhere as the scene."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from scenemime.errors import InputError
+from scenemime.recordings.cameras import Y_UP_TO_Z_UP, rigid
+from scenemime.scene.mesh import GREY, Mesh
+from scenemime.scene.surface import FLOOR_NOISE, normals_and_areas
+
+log = logging.getLogger(__name__)
+
+SUFFIXES = (".ply", ".obj", ".glb")
+MAX_BYTES = 1 << 30
+MAX_FACES = 10_000_000
+MAX_REACH = 200.0
+"""How far from the origin a mesh may reach, in metres."""
+MIN_FLOOR_AREA = 2.0
+"""Square metres. A smaller level surface at the bottom of a mesh is a step or a seat, and does not move the mesh."""
+FLOOR_COVER = 0.3
+"""The share of a mesh's outline that its floor covers at least."""
+
+
+def import_mesh(path: Path, up: str | None = None) -> Mesh:
+    """A PLY, OBJ or GLB in metres, turned to Z up and, if it has a floor, with that at z = 0.
+
+    `up` is the file's up axis, `y` or `z`; None finds it from the shape.
+    """
+    if up is not None and up.lower() not in ("y", "z"):
+        raise InputError(f"{path}: the up axis must be y or z, not {up!r}")
+    mesh = _read(path)
+    turned = mesh.moved(Y_UP_TO_Z_UP)
+    if up is None:
+        as_z, as_y = _uprightness(mesh), _uprightness(turned)
+        if as_z == as_y:
+            up = "y" if path.suffix.lower() == ".glb" else "z"  # glTF prescribes Y.
+            log.warning("%s: its shape does not show which way is up; taking %s", path, up.upper())
+        else:
+            up = "y" if as_y > as_z else "z"
+    mesh = turned if up.lower() == "y" else mesh
+    height = _floor(mesh)[0]
+    if abs(height) < FLOOR_NOISE:
+        return mesh
+    log.warning("%s: its floor is at a height of %.2f m, and is moved to 0", path, height)
+    return mesh.moved(rigid(np.eye(3), [0, 0, -height]))
+
+
+def _read(path: Path) -> Mesh:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{path}: a scene must be a PLY, OBJ or GLB mesh")
+    if not 0 < path.stat().st_size <= MAX_BYTES:
+        raise InputError(f"{path}: the file is empty or larger than {MAX_BYTES >> 30} GB")
+    try:
+        with path.open("rb") as file:
+            # An empty resolver keeps the file from naming others, such as textures, that would then be opened.
+            scene = trimesh.load_scene(file, path.suffix.lower()[1:], resolver={}, process=False)
+        parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh) and len(part.faces)]
+        colours = [_colours(part) for part in parts]
+    except Exception as error:  # trimesh's parsers raise whatever they run into.
+        raise InputError(f"{path}: the mesh is damaged ({error})") from None
+    if not 0 < sum(len(part.faces) for part in parts) <= MAX_FACES:
+        raise InputError(f"{path}: a scene needs between 1 and {MAX_FACES} triangles; a point cloud has none")
+    if any(part.faces.min() < 0 or part.faces.max() >= len(part.vertices) for part in parts):
+        raise InputError(f"{path}: the mesh is damaged (a face names a vertex that is missing)")
+    vertices, faces = trimesh.util.append_faces([part.vertices for part in parts], [part.faces for part in parts])
+    if not np.abs(vertices).max() <= MAX_REACH:
+        raise InputError(f"{path}: the mesh reaches past {MAX_REACH:.0f} m or holds NaN; export it in metres")
+    return Mesh(np.asarray(vertices), np.asarray(faces), np.concatenate(colours))
+
+
+def _colours(part: trimesh.Trimesh) -> np.ndarray:
+    visual = part.visual.to_color() if isinstance(part.visual, trimesh.visual.TextureVisuals) else part.visual
+    if visual is None or not visual.defined:
+        return np.full((len(part.vertices), 3), GREY, np.uint8)
+    return np.broadcast_to(np.asarray(visual.vertex_colors)[..., :3], (len(part.vertices), 3))
+
+
+def _floor(mesh: Mesh) -> tuple[float, float]:
+    """The height and area of a level surface that lies under most of the mesh; zeros if there is none."""
+    triangles = mesh.vertices[mesh.faces]
+    normals, areas = normals_and_areas(triangles)
+    heights = triangles[..., 2].mean(axis=1)
+    level = np.flatnonzero((normals[:, 2] > 0.95) & (heights < np.quantile(triangles[..., 2], 0.005) + 0.35))
+    order = level[np.argsort(heights[level])]
+    below = np.concatenate([[0], np.cumsum(areas[order])])
+    ends = np.searchsorted(heights[order], heights[order] + 2 * FLOOR_NOISE)
+    layers = below[ends] - below[:-1]
+    outline = np.prod(np.ptp(np.quantile(triangles[..., :2].reshape(-1, 2), [0.01, 0.99], axis=0), axis=0))
+    if not len(order) or layers.max() < max(MIN_FLOOR_AREA, FLOOR_COVER * outline):
+        return 0.0, 0.0
+    layer = order[layers.argmax() : ends[layers.argmax()]]
+    return float(np.average(heights[layer], weights=areas[layer])), float(layers.max())
+
+
+def _uprightness(mesh: Mesh) -> tuple[bool, bool]:
+    """Evidence that Z is up, the strongest first."""
+    height, area = _floor(mesh)
+    return area > 0, abs(height if area else mesh.vertices[:, 2].min()) < FLOOR_NOISE
