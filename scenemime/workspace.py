@@ -57,6 +57,11 @@ class TakePaths:
         """How well sync, registration and the body fit agree with the footage."""
         return self.root / "quality.json"
 
+    @property
+    def labels(self) -> Path:
+        """Optional: what kind of motion it is."""
+        return self.root / "labels.json"
+
     def perception(self, phone: str) -> Path:
         """The keypoints and masks found in one phone's video."""
         return self.root / "perception" / f"{phone}.npz"

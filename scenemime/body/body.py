@@ -30,3 +30,15 @@ class Body:
         """From hip to knee to ankle."""
         leg = self.joints[[JOINT["left_hip"], JOINT["left_knee"], JOINT["left_ankle"]]]
         return float(np.linalg.norm(np.diff(leg, axis=0), axis=1).sum())
+
+    @property
+    def seat_depth(self) -> float:
+        """How far the hip joints lie above a seat, with the flesh pressed as it is when sitting."""
+        return float(-0.72 * self.bounds[JOINT["pelvis"], 0, 2])
+
+    @property
+    def sole(self) -> np.ndarray:
+        """(2, 3) the underside of the heel and of the ball of a foot, from its ankle."""
+        ankle, ball = self.joints[JOINT["left_ankle"]], self.joints[JOINT["left_foot"]]
+        heel = self.bounds[JOINT["left_ankle"], 0, 0]
+        return np.array([[heel, 0, -ankle[2]], [ball[0] - ankle[0], 0, -ankle[2]]])

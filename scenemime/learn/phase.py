@@ -1,0 +1,192 @@
+"""The training loop of one network: it reports, keeps its best weights, resumes, and knows when to stop."""
+
+import copy
+import hashlib
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from scenemime.learn.checkpoint import Tensors, load_checkpoint, optimiser_tensors, restore_optimiser, save_checkpoint
+from scenemime.learn.curriculum import Curriculum
+from scenemime.learn.experience import collect
+from scenemime.learn.metrics import measure, pooled
+from scenemime.learn.networks import Agent
+from scenemime.learn.ppo import Objective, Ppo
+from scenemime.learn.rollouts import play
+from scenemime.learn.settings import PhaseSettings
+from scenemime.learn.style import Style
+from scenemime.learn.teachers import Teachers
+from scenemime.progress import Progress
+from scenemime.tasks.episodes import Episodes
+from scenemime.tasks.takes import CLIP_FRAMES, clips_of
+from scenemime.tasks.tracking import Library
+
+CHECKPOINT_SECONDS = 20.0
+_TRIALS = 32
+"""With fewer clips than this, each is also tried from nudged starts, so that a lucky run is not taken for skill."""
+_NUDGE = 0.05
+_PATIENCE = 8
+"""Evaluations without a gain after which a policy that completes everything is left as it is."""
+
+
+@dataclass
+class Record:
+    """How far a phase has come."""
+
+    fingerprint: str
+    """Of its takes and settings. A checkpoint with another is not resumed."""
+    samples: int = 0
+    seconds: float = 0.0
+    done: float = 0.0
+    """From 0 to 1."""
+    rate: float = 1e-4
+    history: list[dict[str, float]] = field(default_factory=list)
+    """One entry per evaluation."""
+
+    @property
+    def best(self) -> dict[str, float]:
+        """The best evaluation."""
+        return max(self.history, key=merit)
+
+
+def merit(evaluation: dict[str, float]) -> float:
+    """Completing clips comes first: one more in a hundred is worth 4 mm."""
+    return evaluation["success"] - evaluation["mpjpe_global_mm"] / 400
+
+
+class Phase:
+    """Trains `agent` on a library, keeping its checkpoint and TensorBoard log in `folder`."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        library: Library,
+        settings: PhaseSettings,
+        folder: Path,
+        teachers: Teachers | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.agent, self.library, self.settings, self.teachers = agent, library, settings, teachers
+        self._folder, self._checkpoint = folder, folder / "checkpoint.safetensors"
+        identity = repr((settings, teachers and (teachers.settings, teachers.critical.tolist()), seed, library.digest))
+        self.record = Record(hashlib.sha256(identity.encode()).hexdigest())
+        self._rng = np.random.default_rng(seed)
+        groups = teachers.critical if teachers else np.zeros(len(library.clips))
+        self._curriculum = Curriculum(groups, settings.curriculum, self._rng)
+        self._ppo = Ppo(agent, settings.ppo)
+        self._style = Style(settings.style, library.reference, agent.device) if settings.style.weight else None
+        self._best: Tensors = {}
+        if self._checkpoint.exists():
+            self._resume()
+
+    def run(self, seconds: float | None, progress: Progress, again: bool = False) -> Record:
+        """Train until the phase is done, then leave the best weights in the agent.
+
+        The whole phase takes `seconds` at most, counting what an interrupted run has spent on it. With `again`, a
+        phase that is done but not good enough goes through the second half of its schedule once more, in that time.
+        """
+        record, span = self.record, 1.0
+        if again and record.done >= 1 and not self._good_enough():
+            record.done, span = 0.5, 0.5
+        if record.done < 1:
+            with SummaryWriter(self._folder, purge_step=record.samples + 1) as log:
+                self._train(None if seconds is None else seconds / span, log, progress)
+        self.agent.load_state_dict(self._best)
+        return record
+
+    def _train(self, seconds: float | None, log: SummaryWriter, progress: Progress) -> None:
+        record, settings, clips = self.record, self.settings, len(self.library.clips)
+        length = settings.samples or (None if seconds and clips > _TRIALS else int(3e6 * clips**0.5))
+        interval = max(150_000, 8 * CLIP_FRAMES * clips)
+        clock = saved = time.monotonic()
+        if not record.history:
+            self._evaluate(log)
+        cost = time.monotonic() - clock  # of the last evaluation, which must also fit in the time
+        episodes = Episodes(self.library, settings.ppo.envs, settings.threshold, self._curriculum.draw, self._rng)
+        while record.done < 1:
+            count = 0 if self._good_enough() else self._iterate(episodes, log)
+            if record.samples - record.history[-1]["samples"] >= interval:
+                self._evaluate(log)
+            spent, clock = time.monotonic() - clock, time.monotonic()
+            record.seconds += spent
+            record.done += max(count / length if length else 0, spent / max(seconds - cost, 1e-3) if seconds else 0)
+            if self._good_enough() or record.done >= 1:
+                record.done = 1.0
+                if record.samples > record.history[-1]["samples"]:
+                    self._evaluate(log)
+            if record.done == 1 or clock - saved > CHECKPOINT_SECONDS:
+                self._save()
+                saved = clock
+            best = record.best
+            figures = f"{best['success']:.0%} completed at {best['mpjpe_global_mm']:.0f} mm"
+            progress(record.done, f"{record.samples / 1e6:.2f}M samples, best {figures}")
+
+    def _iterate(self, episodes: Episodes, log: SummaryWriter) -> int:
+        objective = self._objective()
+        samples, stats = collect(self.agent, episodes, self.settings.ppo, objective.noise, self.teachers, self._style)
+        stats |= self._ppo.update(samples, objective) | (self._style.learn() if self._style else {})
+        self.record.samples += len(samples.actions)
+        for name, value in stats.items():
+            log.add_scalar(f"train/{name}", value, self.record.samples)
+        return len(samples.actions)
+
+    def _objective(self) -> Objective:
+        ppo, done = self.settings.ppo, self.record.done
+        noise, kl = float(np.interp(done, [0, 1], ppo.noise)), float(np.interp(done, [0.4, 1], ppo.kl))
+        if not self.teachers:
+            return Objective(noise, kl)
+        lesson = self.teachers.settings
+        if done < lesson.warm_up or not lesson.ppo:
+            until = lesson.warm_up if lesson.ppo else 1.0
+            return Objective(noise, kl, 0.0, 1.0, lesson.rate * float(np.interp(done / until, [0.5, 1], [1, 0.1])))
+        weight = np.exp(np.interp(done, [lesson.warm_up, 1], np.log(lesson.weight)))
+        return Objective(noise, kl, 1.0, float(weight))
+
+    def _evaluate(self, log: SummaryWriter) -> None:
+        library, record, count = self.library, self.record, len(self.library.clips)
+        clips = list(library.clips)
+        if count < _TRIALS:
+            whole = [clip for clip in clips_of(library.takes, None) if CLIP_FRAMES < clip.stop <= 3 * CLIP_FRAMES]
+            clips += [clip for clip in library.clips + whole for _ in range(_TRIALS // count // 2 + 1)]
+        nudges = np.random.default_rng(0).normal(0, _NUDGE, (len(clips), 3)) * (np.arange(len(clips)) >= count)[:, None]
+        results = [measure(rollout) for rollout in play(self.agent.act, library, clips, nudges=nudges)]
+        self._curriculum.update(*np.array([(not result.completed, result.reward) for result in results[:count]]).T)
+        scores = {name: pooled(results)[name] for name in ("success", "mpjpe_global_mm")}
+        record.history.append({"samples": record.samples, "seconds": record.seconds, **scores})
+        if record.best is record.history[-1]:
+            self._best = copy.deepcopy(self.agent.state_dict())
+        for name, value in scores.items():
+            log.add_scalar(f"eval/{name}", value, record.samples)
+
+    def _good_enough(self) -> bool:
+        best, history = self.record.best, self.record.history
+        stalled = len(history) - history.index(best) > _PATIENCE
+        return best["success"] == 1 and (stalled or best["mpjpe_global_mm"] <= self.settings.good_enough_mm)
+
+    def _save(self) -> None:
+        self.record.rate = self._ppo.rate
+        sections = {
+            "agent": self.agent.state_dict(),
+            "best": self._best,
+            "optimiser": optimiser_tensors(self._ppo.optimiser),
+            "curriculum": {"averages": torch.from_numpy(self._curriculum.averages)},
+        }
+        if self._style:
+            sections |= {"style": self._style.state_dict(), "style_optimiser": optimiser_tensors(self._style.optimiser)}
+        save_checkpoint(self._checkpoint, sections, asdict(self.record))
+
+    def _resume(self) -> None:
+        sections, record = load_checkpoint(self._checkpoint)
+        if record["fingerprint"] != self.record.fingerprint:
+            return
+        self.record, self._best, self._ppo.rate = Record(**record), sections["best"], record["rate"]
+        self.agent.load_state_dict(sections["agent"])
+        restore_optimiser(self._ppo.optimiser, sections.get("optimiser", {}))
+        self._curriculum.averages[:] = sections["curriculum"]["averages"].numpy()
+        if self._style:
+            self._style.load_state_dict(sections["style"])
+            restore_optimiser(self._style.optimiser, sections.get("style_optimiser", {}))

@@ -1,0 +1,54 @@
+"""Turn a motion capture file into a take."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from scenemime.body.model import BodyModel
+from scenemime.body.skeleton import SIDES
+from scenemime.errors import InputError
+from scenemime.motion.bvh import read_bvh
+from scenemime.motion.landmarks import Landmarks, Up, find_landmarks
+from scenemime.motion.motion import Motion
+from scenemime.motion.plant import plant
+from scenemime.motion.retarget import copy_pose
+from scenemime.rotations import Z, about
+from scenemime.scene.heightmap import HeightMap
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ImportSettings:
+    """Where a file's motion goes. By default it stays where the file has it."""
+
+    up: Up | None = None
+    """The file's vertical axis; told from the motion if not given."""
+    turn: float = 0.0
+    """Radians about the z axis, applied before the shift."""
+    shift: tuple[float, float] = (0.0, 0.0)
+    """Metres along x and y."""
+
+
+def read_landmarks(path: Path, settings: ImportSettings) -> Landmarks:
+    """The landmarks of a BVH file, placed in the workspace."""
+    try:
+        bvh, missing = read_bvh(path)
+        source = find_landmarks(bvh, settings.up)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if missing:
+        logger.warning("%s: the last %d of its frames are missing or cut short, and are skipped", path, missing)
+    turn = about(Z, settings.turn)
+    return Landmarks(
+        {name: place @ turn.T + (*settings.shift, 0) for name, place in source.positions.items()},
+        {name: turn @ bone for name, bone in source.rotations.items()},
+    )
+
+
+def retarget(source: Landmarks, model: BodyModel, ground: HeightMap | None = None) -> Motion:
+    """The source's motion on a body with legs as long as its own, so that every step lands where it did."""
+    ankles = np.stack([source.positions[f"{side}_ankle"] for side in SIDES], 1)
+    return plant(copy_pose(source, model.body_with_legs(source.leg_length)), ankles, ground)

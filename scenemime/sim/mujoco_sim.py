@@ -1,0 +1,96 @@
+"""The MuJoCo simulator: one batch per group, stepped side by side on all cores."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, lru_cache
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch, SimulationError
+
+from scenemime.motion.motion import FPS
+from scenemime.sim.character import NQ, NV, SCENE_BIT, SUBSTEPS, character_spec
+from scenemime.sim.simulator import World
+
+MAX_SPEED = 200.0
+"""A joint or root faster than this, in rad/s or m/s, has blown up."""
+_ARENA_BYTES = 4 << 20
+_SURFACE = {"contype": SCENE_BIT, "conaffinity": 0, "solimp": [0.95, 0.99, 0.001, 0.5, 2]}
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@lru_cache(maxsize=2048)
+def compile_world(world: World, substeps: int = SUBSTEPS) -> mujoco.MjModel:
+    """The MuJoCo model of a world."""
+    spec = character_spec(world.body)
+    spec.option.timestep = 1 / (FPS * substeps)
+    spec.memory = _ARENA_BYTES
+    spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **_SURFACE)
+    for index, hull in enumerate(world.hulls):
+        spec.add_mesh(name=f"hull{index}", uservert=hull.ravel())
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"hull{index}", **_SURFACE)
+    return spec.compile()
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    mujoco.set_mju_user_warning(lambda message: None)  # blow-ups are reported by `step`, not in MUJOCO_LOG.TXT
+    return ThreadPoolExecutor(core_count())
+
+
+class _Group:
+    """One batch, and its rows of the simulator's arrays."""
+
+    def __init__(self, model: mujoco.MjModel, rows: slice) -> None:
+        self.rows = rows
+        self.batch = Batch(model, rows.stop - rows.start, nthread=1)
+        self.qpos, self.qvel, self.time = (self.batch.bind(name) for name in ("qpos", "qvel", "time"))
+        self.targets = self.batch.expand("qpos_spring")[:, 7:]
+
+
+class MujocoSimulator:
+    """A `Simulator` whose groups have the given sizes."""
+
+    def __init__(self, sizes: Sequence[int], substeps: int = SUBSTEPS) -> None:
+        ends = np.cumsum(sizes)
+        self.qpos, self.qvel = np.zeros((ends[-1], NQ)), np.zeros((ends[-1], NV))
+        self._rows = [slice(int(end - size), int(end)) for size, end in zip(sizes, ends, strict=True)]
+        self._groups: dict[int, _Group] = {}
+        self._substeps = substeps
+        self._elapsed = np.zeros(ends[-1])
+
+    def assign(self, group: int, world: World) -> None:
+        """Move a group into a world."""
+        model = compile_world(world, self._substeps)
+        if group not in self._groups or self._groups[group].batch.model is not model:
+            self._groups[group] = _Group(model, self._rows[group])
+
+    def step(self, targets: np.ndarray) -> np.ndarray:
+        """Advance one control step; return where physics broke down."""
+        waiting = iter(list(self._groups.values()))
+
+        def work() -> None:
+            for group in waiting:
+                self._step_group(group, targets)
+
+        helpers = [_pool().submit(work) for _ in range(min(core_count(), len(self._groups)) - 1)]
+        work()
+        for helper in helpers:
+            helper.result()
+        # On a bad value MuJoCo resets the state and the clock with it.
+        return (self._elapsed < 0.99 / FPS) | ~(np.abs(self.qvel).max(1) < MAX_SPEED)
+
+    def _step_group(self, group: _Group, targets: np.ndarray) -> None:
+        rows = group.rows
+        group.qpos[:], group.qvel[:], group.targets[:] = self.qpos[rows], self.qvel[rows], targets[rows]
+        group.time[:] = 1.0
+        try:
+            group.batch.step(nstep=self._substeps)
+        except SimulationError:
+            pass  # those simulations keep their old clock, which marks them
+        self.qpos[rows], self.qvel[rows], self._elapsed[rows] = group.qpos, group.qvel, group.time - 1.0

@@ -1,0 +1,77 @@
+"""Endless training episodes: where they start, when they end, and which clip comes next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenemime.tasks.tracking import Library, Tracking
+
+GROUP = 8
+"""Humanoids that share a take. Smaller groups mix takes better, but each costs a call into the simulator."""
+HOLD = 128
+"""Steps for which a group stays with a clip."""
+RETRY = 0.5
+"""The share of failures that are tried again, from half a second to a second and a half earlier."""
+FROM_THE_START = 0.1
+"""The share of episodes that begin at their clip's first frame, as an evaluation does."""
+
+
+@dataclass(frozen=True, eq=False)
+class Transition:
+    """Of one training step, per humanoid."""
+
+    reward: np.ndarray
+    failed: np.ndarray
+    """The humanoid strayed past the threshold."""
+    ended: np.ndarray
+    """It starts a new episode, having failed or run out of reference."""
+
+
+class Episodes:
+    """Keeps `envs` humanoids busy with the clips that `draw` picks, whichever room those are in."""
+
+    def __init__(
+        self, library: Library, envs: int, threshold: float, draw: Callable[[], int], rng: np.random.Generator
+    ) -> None:
+        groups = max(min(envs // GROUP, 4 * len(library.clips)), 1)
+        self.task = Tracking(library, [len(part) for part in np.array_split(range(envs), groups)])
+        self.threshold = threshold
+        self.clips = np.zeros(envs, int)
+        """The clip that each humanoid is working on."""
+        self.fresh = np.ones(envs, bool)
+        """Whether each is in the first state of an episode."""
+        self._draw, self._rng, self._steps = draw, rng, 0
+        self._windows = np.array([(clip.start, clip.stop - 1) for clip in library.clips])
+        self._turns = np.arange(groups) * HOLD // groups
+        for group in range(groups):
+            self._move(group)
+        self._restart(np.arange(envs), np.zeros(envs, bool))
+
+    def step(self, actions: np.ndarray) -> Transition:
+        """Advance one frame, and start new episodes where old ones end."""
+        task = self.task
+        outcome = task.step(actions)
+        failed = ~(outcome.distance < self.threshold)
+        frames = task.frames - task.library.reference.first[task.takes]
+        ended, retry = failed | (frames >= self._windows[self.clips, 1]), failed.copy()
+        self._steps += 1
+        for group in np.flatnonzero(self._turns == self._steps % HOLD):
+            self._move(group)
+            ended[task.members[group]], retry[task.members[group]] = True, False
+        self._restart(np.flatnonzero(ended), retry[ended])
+        self.fresh = ended
+        return Transition(outcome.reward, failed, ended)
+
+    def _move(self, group: int) -> None:
+        self.clips[self.task.members[group]] = clip = self._draw()
+        self.task.assign(group, self.task.library.clips[clip].take)
+
+    def _restart(self, ids: np.ndarray, failed: np.ndarray) -> None:
+        task, chance = self.task, self._rng.random(len(ids))
+        start, stop = self._windows[self.clips[ids]].T
+        # Starts reach back before the clip, so that the humanoid also learns to enter it in a state of its own making.
+        earliest = np.maximum(start - 30, 0)
+        frames = np.where(chance > 1 - FROM_THE_START, start, self._rng.integers(earliest, stop))
+        before = task.frames[ids] - task.library.reference.first[task.takes[ids]] - self._rng.integers(15, 45, len(ids))
+        task.place(ids, np.where(failed & (chance < RETRY), np.maximum(before, earliest), frames))

@@ -1,0 +1,94 @@
+"""Takes packed into flat arrays, as the compiled observation and reward code reads them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scenemime.body.skeleton import JOINT, SIDES, to_local
+from scenemime.motion.motion import FPS, Motion
+from scenemime.rotations import rotate, to_quat, to_rotvec
+from scenemime.scene.heightmap import HeightMap
+from scenemime.sim.character import DRIVEN, drives
+from scenemime.sim.kinematics import frame_of, links_of
+from scenemime.tasks.takes import Take
+
+SUPPORTS = 5
+"""The left heel and ball, the right heel and ball, and the seat."""
+_MOVING = [0] + [JOINT[name] for name in DRIVEN]
+_BARE_FLOOR = HeightMap(np.zeros((1, 1), np.float32), np.zeros(2), 1.0)
+
+
+class Reference(NamedTuple):
+    """F frames of K takes, end to end."""
+
+    qpos: np.ndarray
+    """(F, NQ)"""
+    qvel: np.ndarray
+    """(F, NV)"""
+    links: np.ndarray
+    """(F, 25, 13)"""
+    support: np.ndarray
+    """(F, SUPPORTS) from 0 to 1, how surely each rests on something."""
+    first: np.ndarray
+    """(K + 1,) where each take starts."""
+    frame: np.ndarray
+    """(K, 24, 7) each take's body, as `frame_of` gives it."""
+    drives: np.ndarray
+    """(K, joints, 3)"""
+    sole: np.ndarray
+    """(K, 2, 3)"""
+    heights: np.ndarray
+    """All height maps, flattened."""
+    grid: np.ndarray
+    """(K, 6) each take's height map: where it starts in `heights`, its two sizes, its origin and its cell size."""
+
+
+def pack(takes: Sequence[Take]) -> Reference:
+    """Pack takes; those of one room share its height map."""
+    frames = [frame_of(take.motion.body) for take in takes]
+    qpos, qvel, links = [], [], []
+    for take, frame in zip(takes, frames, strict=True):
+        position, velocity = states_of(take.motion)
+        qpos.append(position.astype(np.float32))
+        qvel.append(velocity.astype(np.float32))
+        links.append(links_of(frame, position, velocity))
+    grounds = [take.ground or _BARE_FLOOR for take in takes]
+    distinct = {id(ground): ground.heights for ground in grounds}
+    starts = dict(zip(distinct, np.cumsum([0] + [heights.size for heights in distinct.values()]), strict=False))
+    return Reference(
+        qpos=np.concatenate(qpos),
+        qvel=np.concatenate(qvel),
+        links=np.concatenate(links),
+        support=np.concatenate([_support(take) for take in takes], dtype=np.float32),
+        first=np.cumsum([0] + [len(take.motion) for take in takes]),
+        frame=np.stack(frames),
+        drives=np.stack([drives(take.motion.body) for take in takes]),
+        sole=np.stack([take.motion.body.sole for take in takes]),
+        heights=np.concatenate([heights.ravel() for heights in distinct.values()], dtype=np.float32),
+        grid=np.array([(starts[id(g)], *g.heights.shape, *g.origin, g.cell) for g in grounds], float),
+    )
+
+
+def states_of(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """A motion as the humanoid's `qpos` (T, NQ) and `qvel` (T, NV)."""
+    local = to_local(motion.rotations)[:, _MOVING]
+    spin = to_rotvec(local[:-1].swapaxes(-1, -2) @ local[1:]).reshape(len(local) - 1, -1)
+    steps = np.pad(np.c_[np.diff(motion.root, axis=0), spin], ((1, 1), (0, 0)), "edge")
+    return np.c_[motion.root, to_quat(local).reshape(len(local), -1)], (steps[:-1] + steps[1:]) * FPS / 2
+
+
+def support_points(motion: Motion) -> np.ndarray:
+    """(T, SUPPORTS, 3) the undersides of the heels, the balls of the feet and the seat."""
+    ankles, hips = ([JOINT[f"{side}_{part}"] for side in SIDES] for part in ("ankle", "hip"))
+    soles = motion.joints[:, ankles, None] + rotate(motion.rotations[:, ankles, None], motion.body.sole)
+    seat = motion.joints[:, hips].mean(1, keepdims=True) - [0, 0, motion.body.seat_depth]
+    return np.concatenate([soles.reshape(len(motion), 4, 3), seat], 1)
+
+
+def _support(take: Take) -> np.ndarray:
+    """Told from speed and height, and not from the stored contacts, so that it means the same for every source."""
+    points = support_points(take.motion)
+    slow = np.interp(np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS, [0.2, 0.8], [1, 0])
+    raised = np.abs(points[..., 2] - (take.ground or _BARE_FLOOR).at(points[..., :2]))
+    return slow * np.interp(np.minimum(points[..., 2], raised - 0.03), [0.02, 0.06], [1, 0])
