@@ -88,7 +88,8 @@ def _pair_up(
     own_ray, their_ray = points @ poses[frame, :3, :3].T, targets @ to_world
     here = transform_points(poses[frame], points)
     lever = here - poses[others, None, :3, 3]
-    stretch = np.einsum("pni,pni->pn", normals, own_ray - their_ray)[..., None]
+    # Taken from the baseline alone: with the measured rays, shrinking the depth would pay by shrinking its noise.
+    stretch = np.einsum("pni,pni->pn", normals, own_ray - lever)[..., None]
     return _Pairs(
         distance=np.einsum("pni,pni->pn", normals, lever - their_ray),
         seen=seen & theirs.any(axis=2),
