@@ -4,6 +4,7 @@ The surface is gathered into small facets. A connected set of facets becomes one
 the surface nor spans open space; otherwise it is cut in two, and each half is tried again.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,9 +20,12 @@ THICKNESS = (0.004, 0.025)
 """The least and the most by which a hull reaches behind its surface, in metres."""
 MAX_GAP = 0.08
 """No part of a hull is farther than this from the surface, in metres; so narrower holes are closed."""
-MIN_AREA = 0.001
+MIN_PLANE_AREA = 0.03
+MIN_AREA = 0.002
 """Square metres. Smaller scraps get no hull."""
 MAX_CORNERS = 32
+_BINS = 16
+_DIRECTIONS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class _Facets:
     """Facets by triangles."""
     neighbours: csr_array
     tree: KDTree
+    reach: float
+    """Facets nearer to each other than this are neighbours."""
 
 
 def convex_patches(vertices: np.ndarray, faces: np.ndarray, tolerance: float = 0.01) -> list[np.ndarray]:
@@ -49,17 +55,18 @@ def convex_patches(vertices: np.ndarray, faces: np.ndarray, tolerance: float = 0
     if not len(triangles):
         return []
     facets = _gather(triangles)
-    hulls, pending = [], _pieces(facets, np.arange(len(facets.areas)))
+    planes, rest = _planes(facets, 1.3 * tolerance)
+    hulls, pending = [], [(plane, True) for plane in planes] + [(piece, False) for piece in _pieces(facets, rest)]
     while pending:
-        patch = pending.pop()
+        patch, flat = pending.pop()
         if facets.areas[patch].sum() < MIN_AREA or facets.centres[patch, 2].max() < 1.5 * FLOOR_NOISE:
             continue
-        hull = _hull(facets, patch, tolerance)
+        hull = _hull(facets, patch, flat, tolerance)
         if hull is not None:
             hulls.append(hull)
         else:
-            side = _cut(facets, patch, tolerance)
-            pending += _pieces(facets, patch[side]) + _pieces(facets, patch[~side])
+            side = _cut(facets, patch)
+            pending += [(piece, flat) for half in (patch[side], patch[~side]) for piece in _pieces(facets, half)]
     return hulls
 
 
@@ -82,7 +89,51 @@ def _gather(triangles: np.ndarray) -> _Facets:
     apart = np.einsum("ij,ij->i", centres[front] - centres[back], normals[front])
     depths = np.full(len(areas), THICKNESS[1])
     np.minimum.at(depths, front[apart > 0], np.maximum(apart[apart > 0], THICKNESS[0]))
-    return _Facets(centres, normals, areas, depths, triangles, members, neighbours, tree)
+    return _Facets(centres, normals, areas, depths, triangles, members, neighbours, tree, reach)
+
+
+def _planes(facets: _Facets, band: float) -> tuple[list[np.ndarray], np.ndarray]:
+    """Sets of facets that lie within `band` of a plane, grown from the smoothest places; and the facets left over."""
+    count = len(facets.areas)
+    near = facets.tree.query(facets.centres, k=list(range(1, 13)), distance_upper_bound=facets.reach)[1]
+    near = np.where(near < count, near, np.arange(count)[:, None])
+    facing = np.einsum("nki,ni->nk", facets.normals[near], facets.normals)
+    smoothness = np.abs(facing).mean(axis=1)
+    free, tried, covered = np.ones(count, bool), np.zeros(count, bool), np.zeros(count, bool)
+    planes = []
+    for seed in np.argsort(-smoothness)[: np.count_nonzero(smoothness > 0.85)]:
+        if tried[seed]:
+            continue
+        plane, middle, normal = _grow(facets, near, free, seed, band)
+        tried[plane] = True
+        if facets.areas[plane].sum() < MIN_PLANE_AREA:
+            free[plane] = True
+            continue
+        planes.append(plane)
+        rim = np.unique(near[plane])
+        behind = (middle - facets.centres[rim]) @ normal
+        covered[rim[(behind > -band) & (behind < THICKNESS[1] + band / 2)]] = True
+    return planes, np.flatnonzero(free & ~covered)
+
+
+def _grow(
+    facets: _Facets, near: np.ndarray, free: np.ndarray, seed: int, band: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The facets of the plane around `seed`, which are taken out of `free`, and its centre and normal."""
+    plane = front = np.array([seed])
+    middle, normal, fitted = facets.centres[seed], facets.normals[seed], 4
+    free[seed] = False
+    while len(front):
+        front = np.unique(near[front])
+        on_plane = np.abs((facets.centres[front] - middle) @ normal) < band
+        front = front[free[front] & on_plane & (facets.normals[front] @ normal > 0.6)]
+        free[front] = False
+        plane = np.concatenate([plane, front])
+        if len(plane) > 1.2 * fitted:
+            middle, axes = fit_plane(facets.centres[plane], facets.areas[plane])
+            normal = axes[0] * np.sign(axes[0] @ normal) if abs(axes[0] @ normal) > 0.9 else normal
+            fitted = len(plane)
+    return plane, middle, normal
 
 
 def _pieces(facets: _Facets, patch: np.ndarray) -> list[np.ndarray]:
@@ -90,98 +141,84 @@ def _pieces(facets: _Facets, patch: np.ndarray) -> list[np.ndarray]:
     return np.split(patch[np.argsort(labels, kind="stable")], np.cumsum(np.bincount(labels))[: count - 1])
 
 
-def _hull(facets: _Facets, patch: np.ndarray, tolerance: float) -> np.ndarray | None:
+def _hull(facets: _Facets, patch: np.ndarray, flat: bool, tolerance: float) -> np.ndarray | None:
     """The corners of a patch's hull, or None if the patch has to be cut."""
     centres, normals, areas = facets.centres[patch], facets.normals[patch], facets.areas[patch]
     middle, axes = fit_plane(centres, areas)
-    across = axes[0] * np.copysign(1, areas @ normals @ axes[0])
-    off_plane = np.abs((centres - middle) @ across)
-    spread = np.sqrt(np.average(off_plane**2, weights=areas))
-    small = len(patch) < 2 or np.ptp(centres, axis=0).max() < FACET
-    if spread > MAX_GAP and not small:
+    if not flat and np.std((centres - middle) @ axes[0]) > MAX_GAP:
         return None
-    flat = spread < tolerance / 2 and off_plane.max() < 2.5 * tolerance and areas @ normals @ across > 0.9 * areas.sum()
+    facing = areas @ normals / (np.linalg.norm(areas @ normals) + 1e-12)
+    across = axes[0] * np.sign(axes[0] @ facing) if abs(axes[0] @ facing) > 0.9 else facing
+    small = len(patch) < 2 or np.ptp(centres, axis=0).max() < 1.5 * FACET
     rows = facets.members[patch]
     points = facets.triangles[rows.indices].reshape(-1, 3)
     if flat:  # The hull of a rough plane would lie on its peaks; this one lies at its mean.
-        points = points - np.outer((points - middle) @ across, across)
         points = points[ConvexHull(points @ axes[1:].T, qhull_options="QJ").vertices] if len(patch) > 8 else points
+        points = points - np.outer((points - middle) @ across, across)
         behind = points - across * np.quantile(facets.depths[patch], 0.2)
     else:
         behind = points - np.repeat(normals * facets.depths[patch, None], 3 * np.diff(rows.indptr), axis=0)
-    corners = _outermost(np.concatenate([points, behind]), axes)
-    hull = ConvexHull(corners, qhull_options="QJ")
+    hull = ConvexHull(np.concatenate([points, behind]), qhull_options="QJ")
+    # A small patch may fit less well: it adds little to the mean error, and as much as any to the simulator's work.
+    if not (flat or small) and _stand_off(hull, centres, normals, areas) > tolerance * (1 + min(1, 0.03 / areas.sum())):
+        return None
+    corners = _outermost(hull.points[hull.vertices], axes)
     if not small:
-        if not flat and _stand_off(hull, centres, normals, areas) > tolerance:
-            return None
-        probes = subdivide(corners[hull.simplices], 2 * MAX_GAP).mean(axis=1)
+        probes = subdivide(corners[ConvexHull(corners, qhull_options="QJ").simplices], 2 * MAX_GAP).mean(axis=1)
         if np.isinf(facets.tree.query(probes, distance_upper_bound=MAX_GAP)[0]).any():
             return None
     return corners
 
 
 def _outermost(points: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """At most `MAX_CORNERS` points whose hull is nearly that of all: each next one lies farthest outside the rest."""
-    points = points[ConvexHull(points, qhull_options="QJ").vertices]
+    """At most `MAX_CORNERS` of a hull's corners: the farthest in many directions, with the hull scaled to a ball."""
     if len(points) <= MAX_CORNERS:
         return points
     local = points @ axes.T
-    chosen = np.unique(((local / np.ptp(local, axis=0)) @ _CUBE_CORNERS.T).argmax(axis=0))
-    while len(chosen) < 4:
-        chosen = np.append(chosen, np.setdiff1d(np.arange(len(points)), chosen)[0])
+    chosen = np.unique(((local / np.ptp(local, axis=0)) @ _DIRECTIONS.T).argmax(axis=0))
     while len(chosen) < MAX_CORNERS:
         planes = ConvexHull(points[chosen], qhull_options="QJ").equations
-        outside = points @ planes[:, :3].T + planes[:, 3]
-        if outside.max() < 0.002:
+        outside = (points @ planes[:, :3].T + planes[:, 3]).max(axis=1)
+        if outside.max() < 0.005:
             break
-        worst = np.argsort(-outside.max(axis=0))[: min(4, MAX_CORNERS - len(chosen))]
-        chosen = np.union1d(chosen, outside.argmax(axis=0)[worst[outside.max(axis=0)[worst] >= 0.002]])
+        chosen = np.append(chosen, outside.argmax())
     return points[chosen]
 
 
-_CUBE_CORNERS = np.array(np.meshgrid(*[[-1.0, 1.0]] * 3)).reshape(3, -1).T
-
-
 def _stand_off(hull: ConvexHull, centres: np.ndarray, normals: np.ndarray, areas: np.ndarray) -> float:
-    """How far the hull stands in front of the facets, along their normals: the root mean square, counted twice."""
-    inside = -(centres @ hull.equations[:, :3].T + hull.equations[:, 3])
-    exits = (np.maximum(inside, 0) / np.maximum(normals @ hull.equations[:, :3].T, 1e-6) + (inside < 0) * 0).min(
-        axis=1, where=normals @ hull.equations[:, :3].T > 0.05, initial=1.0
+    """How far a hull stands in front of its facets: the root mean square of the gap to the faces that they look at."""
+    gaps = -(centres @ hull.equations[:, :3].T + hull.equations[:, 3])
+    nearest = gaps.min(axis=1, where=normals @ hull.equations[:, :3].T > 0.5, initial=MAX_GAP)
+    return float(np.sqrt(np.average(nearest**2, weights=areas)))
+
+
+def _cut(facets: _Facets, patch: np.ndarray) -> np.ndarray:
+    """Which facets go to the first half: of many cuts by place and by facing, the one with the flattest halves."""
+    centres, normals, areas = facets.centres[patch], facets.normals[patch], facets.areas[patch]
+    middle, axes = fit_plane(centres, areas)
+    facing = np.linalg.eigh((normals * areas[:, None]).T @ normals)[1].T
+    directions = np.vstack([axes, facing, [0, 0, 1], np.cross(facing[2], [0, 0, 1])])
+    keys = np.vstack([directions @ centres.T, directions @ normals.T])
+    span = np.ptp(keys, axis=1, keepdims=True)
+    worthwhile = span > np.repeat([FACET, 1.0], len(directions))[:, None]
+    bins = ((keys - keys.min(axis=1, keepdims=True)) * worthwhile * (_BINS - 1e-6) / (span + 1e-12)).astype(int)
+    # A step along the normals makes the two sides of a sheet, or of an edge, count as less flat than one side.
+    stride = len(patch) // 3000 + 1
+    points = np.column_stack([centres - middle + (0.5 * FACET + 0.1 * span[2]) * normals, np.ones(len(patch))])[
+        ::stride
+    ]
+    moments = (points[:, :, None] * points[:, None]).reshape(-1, 16) * areas[::stride, None]
+    rows = (bins[:, ::stride] + _BINS * np.arange(len(keys))[:, None]).T.ravel()
+    spread = csr_array(
+        (np.ones(len(rows)), rows, np.arange(0, len(rows) + 1, len(keys))), (len(points), len(keys) * _BINS)
     )
-    return float(np.sqrt(np.average(exits**2, weights=areas)))
-
-
-def _cut(facets: _Facets, patch: np.ndarray, tolerance: float) -> np.ndarray:
-    """Which facets go to the first half: of many cuts by place and by facing, the one with the flattest halves.
-
-    A patch that is flat already has a hole or a notch, and is cut to the two halves that spread least.
-    """
-    sample = patch[:: len(patch) // 4000 + 1]
-    middle, axes = fit_plane(facets.centres[sample], facets.areas[sample])
-    flat = np.std((facets.centres[sample] - middle) @ axes[0]) < tolerance / 2
-    level = np.cross(facets.normals[sample[facets.areas[sample].argmax()]], [0, 0, 1])
-    directions = np.vstack([axes, np.eye(3)[2], level, np.cross(level, [0, 0, 1])])
-    keys = np.concatenate([facets.centres[patch] @ directions.T, facets.normals[patch] @ directions.T], axis=1).T
-    sampled = keys[:, :: len(patch) // 4000 + 1]
-    low, span = keys.min(axis=1, keepdims=True), np.ptp(keys, axis=1, keepdims=True)
-    count = 24
-    scale = np.where(span > np.repeat([FACET / 2, 0.7], len(directions))[:, None], (count - 1e-6) / (span + 1e-12), 0)
-    bins = ((sampled - low) * scale).astype(int) + count * np.arange(len(keys))[:, None]
-    # Stepping back along the normals makes the two sides of a sheet, or of an edge, count as less flat than one.
-    points = np.column_stack([facets.centres[sample] - middle + FACET * facets.normals[sample], np.ones(len(sample))])
-    moments = (points[:, :, None] * points[:, None]).reshape(-1, 16) * facets.areas[sample, None]
-    binned = csr_array(
-        (np.ones(bins.size), (bins.ravel(), np.tile(np.arange(len(sample)), len(keys)))),
-        (len(keys) * count, len(sample)),
-    )
-    below = np.cumsum((binned @ moments).reshape(len(keys), count, 4, 4), axis=1)
+    below = np.cumsum((spread.T @ moments).reshape(len(keys), _BINS, 4, 4), axis=1)
     halves = np.stack([below[:, :-1], below[:, -1:] - below[:, :-1]])
     area, total = np.maximum(halves[..., 3, 3], 1e-12), halves[..., :3, 3]
     scatter = halves[..., :3, :3] - total[..., None] * total[..., None, :] / area[..., None, None]
-    widths = np.sqrt(np.maximum(np.linalg.eigvalsh(scatter) / area[..., None], 0))
-    thickness = 1 if flat else widths[..., 0] + tolerance / 4
-    cost = (thickness * (widths[..., 1] + FACET / 3) * (widths[..., 2] + FACET / 3)).sum(axis=0)
-    cost[area.min(axis=0) < 0.02 * area.sum(axis=0)] = np.inf
+    # The small weights on width and length decide for a patch that is flat already, but has a hole or a notch.
+    cost = (np.linalg.eigvalsh(scatter) @ [1, 3e-4, 3e-4]).sum(axis=0)
+    cost[area.min(axis=0) < 0.03 * area.sum(axis=0)] = np.inf
     key, threshold = np.unravel_index(cost.argmin(), cost.shape)
-    side = ((keys[key] - low[key]) * scale[key]).astype(int) <= threshold
-    return side if side.any() and not side.all() else np.argsort(np.argsort(keys[2])) < len(patch) // 2
+    side = bins[key] <= threshold
+    return side if np.isfinite(cost.min()) else np.argsort(np.argsort(keys[2])) < len(patch) // 2
