@@ -1,0 +1,181 @@
+"""The body fit in the room's frame: first the pelvis's path and the shape, then everything."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from scenemime.body.model import BodyModel
+from scenemime.body.skeleton import JOINT, JOINTS
+from scenemime.mocap import anatomy, terms
+from scenemime.mocap.contacts import FEET, Footing, add_seat, add_solid_room, find_resting
+from scenemime.mocap.equations import Equations
+from scenemime.mocap.figure import Figure
+from scenemime.mocap.first_pose import fill_gaps, first_pose
+from scenemime.mocap.rig import FRAME_SIZE, Pose, Posed
+from scenemime.mocap.room import Room
+from scenemime.mocap.triangulation import Rays, triangulate
+from scenemime.mocap.view import View
+from scenemime.motion.motion import FPS, Motion
+from scenemime.progress import Progress, portion, silent
+from scenemime.rotations import to_rotvec
+
+JERK = {"ankle": 0.006, "foot": 0.008, "knee": 0.004, "elbow": 0.003, "wrist": 0.004, "hand": 0.006}
+TRUNK_JERK = 0.0015
+"""The usual third difference of a joint's position from frame to frame, in metres."""
+BEND = {"hip": 0.03, "knee": 0.05, "ankle": 0.04, "foot": 0.05, "shoulder": 0.03, "elbow": 0.04, "wrist": 0.02}
+TRUNK_BEND = 0.006
+"""The usual second difference of a joint's angles, in radians."""
+LIMIT_ERROR = 0.02
+STEP_SIZE = 0.2
+"""Damping: the change of an unknown in one step that costs as much as an ordinary residual."""
+SHARED_FRAMES = 10
+"""The prior on the shared unknowns counts once in this many frames, since errors that last do not average out."""
+TOLERANCES = (0.04, 0.03, 0.02, 0.015, 0.012, 0.012)
+"""The outlier scale of each step that fits the surface."""
+FIRMNESS = (0.03, 0.2, 1.0, 1.0, 1.0)
+"""The weight of the contacts in each of the last steps."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A motion, and how well it agrees with the footage and the room."""
+
+    motion: Motion
+    keypoints: np.ndarray
+    """(T, 25, 3) the body's keypoints."""
+    misses: np.ndarray
+    """(V, T) in each view, their mean distance from the rays; NaN where it saw nobody."""
+    slide: float
+    """The mean movement of planted feet in a frame, in metres."""
+    sunk: np.ndarray
+    """(T,) how far the skin is inside the room at most."""
+
+
+def fit_body(
+    model: BodyModel, views: Sequence[View], times: np.ndarray, room: Room | None, progress: Progress = silent
+) -> Fit:
+    """Fit one body to views in the room's frame, at `times` (T,) that are `1 / FPS` apart.
+
+    Without a `room` there is no floor either, and so no contacts.
+    """
+    with threadpool_limits(1):  # the matrices are so small that threads only get in each other's way
+        solver = _Solver(Figure.of(model), views, times, free_clocks=False)
+        solver.follow_views(TOLERANCES, portion(progress, 0.0, 0.6))
+        if room is None:
+            return solver.result(np.zeros((len(times), len(JOINTS)), bool), 0.0, np.zeros(len(times)))
+        progress(0.6, "resting the body on the room")
+        return solver.rest_on(room.furniture_near(solver.pose.root, 1.3))
+
+
+def fit_clocks(model: BodyModel, views: Sequence[View], times: np.ndarray) -> np.ndarray:
+    """(V,) seconds to add to each view's times so that all show one body at `times`; the first is 0.
+
+    Depth and silhouettes pin this down better than keypoints can. The views must be within a frame already.
+    """
+    with threadpool_limits(1):
+        solver = _Solver(Figure.of(model), views, times, free_clocks=True)
+        solver.follow_views(TOLERANCES[:4], silent)
+    return np.r_[0, solver.pose.shared[solver.figure.shared_size :] / FPS]
+
+
+class _Solver:
+    """The pose so far, and the steps that improve it."""
+
+    def __init__(self, figure: Figure, views: Sequence[View], times: np.ndarray, free_clocks: bool) -> None:
+        self.figure, self.times, self.views = figure, times, [view.nearest(times, 0.6 / FPS) for view in views]
+        self.clocks = {view: figure.shared_size + k for k, view in enumerate(self.views[1:]) if free_clocks}
+        points, self.confidence = triangulate([Rays.at(view, times) for view in views])
+        self.points = fill_gaps(points, self.confidence)
+        self.pose = first_pose(self.points, figure.shared_size + len(self.clocks))
+        self.posed = figure.posed(self.pose)
+        self.matches = list[terms.Matches]()
+
+    def follow_views(self, tolerances: Sequence[float], progress: Progress) -> None:
+        progress(0.0, "fitting the body to the keypoints")
+        for rigid in (True, False, False):
+            self.step(self.add_triangulated, rigid=rigid)
+        for _ in range(3):
+            self.step(self.add_keypoints)
+        for done, tolerance in enumerate(tolerances):
+            progress(0.3 + 0.7 * done / len(tolerances), "fitting the body to depth and silhouettes")
+            self.follow_surface(tolerance, rematch=True)
+
+    def step(self, *add_terms: Callable[[Equations], None], rigid: bool = False) -> None:
+        """One Gauss-Newton step; if `rigid`, the joints do not bend."""
+        equations = Equations.empty(len(self.pose), len(self.pose.shared))
+        for add in add_terms:
+            add(equations)
+        _add_priors(equations, self.figure, self.pose, self.posed)
+        damping = np.r_[np.ones(6), np.full(FRAME_SIZE - 6, 1e8 if rigid else 1)] / STEP_SIZE**2
+        equations.add_steady_values(np.zeros((len(self.pose), FRAME_SIZE)), 0, damping)
+        self.pose = self.pose.stepped(*equations.solve())
+        self.posed = self.figure.posed(self.pose)
+
+    def seen_by(self, view: View) -> Posed:
+        """The body at the instants at which a view's frames were taken."""
+        return self.posed.later(FPS * (view.times - self.times), self.clocks.get(view))
+
+    def add_triangulated(self, equations: Equations) -> None:
+        terms.add_triangulated(equations, self.figure, self.posed, self.points, self.confidence + 0.01)
+
+    def add_keypoints(self, equations: Equations) -> None:
+        for view in self.views:
+            terms.add_reprojection(equations, self.figure, self.seen_by(view), view)
+
+    def follow_surface(self, tolerance: float, *more: Callable[[Equations], None], rematch: bool) -> None:
+        if rematch:
+            self.matches = [terms.match_surface(self.figure, self.seen_by(view), view) for view in self.views]
+
+        def add(equations: Equations) -> None:
+            for view, matches in zip(self.views, self.matches, strict=True):
+                matches.add(equations, self.figure, self.seen_by(view), tolerance)
+
+        self.step(self.add_keypoints, add, *more)
+
+    def add_room(self, room: Room, footing: Footing, seated: np.ndarray, firmness: float, equations: Equations) -> None:
+        footing.add(equations, self.posed, firmness)
+        add_solid_room(equations, footing.soles, self.posed, room, firmness)
+        add_solid_room(equations, self.figure.skin, self.posed, room, firmness)
+        add_seat(equations, self.figure, self.posed, room, seated)
+
+    def rest_on(self, room: Room) -> Fit:
+        for done, firmness in enumerate(FIRMNESS):
+            if settling := done < 3:
+                footing = Footing.find(self.figure.soles(self.figure.shape(self.pose)), self.posed, room)
+                seated = find_resting(self.figure, self.posed, room)[0][:, JOINT["pelvis"]]
+            add = partial(self.add_room, room, footing, seated, firmness)
+            self.follow_surface(TOLERANCES[-1], add, rematch=settling)
+        contacts, sunk = find_resting(self.figure, self.posed, room)
+        contacts[:, FEET] = footing.planted
+        return self.result(contacts, footing.slide(self.posed), sunk)
+
+    def result(self, contacts: np.ndarray, slide: float, sunk: np.ndarray) -> Fit:
+        body = self.figure.model.body(self.figure.shape(self.pose))
+        root = self.posed.place(self.figure.joints[:1])[:, 0]
+        motion = Motion(body, root, self.pose.rotations, contacts, float(self.times[0]))
+        misses = np.array([terms.keypoint_misses(self.figure, self.seen_by(view), view) for view in self.views])
+        return Fit(motion, self.posed.place(self.figure.keypoints), misses, slide, sunk)
+
+
+def _by_joint(values: dict[str, float], trunk: float) -> np.ndarray:
+    return np.array([values.get(name.split("_")[-1], trunk) for name in JOINTS])
+
+
+def _add_priors(equations: Equations, figure: Figure, pose: Pose, posed: Posed) -> None:
+    """Smooth motion, usual angles within the joints' limits, and a usual body."""
+    jerk = _by_joint(JERK, TRUNK_JERK)
+    sizes = np.linalg.norm(np.diff(posed.place(figure.joints), 3, axis=0), axis=2)
+    equations.add_steady_points(posed, figure.joints, 3, 1 / (jerk * np.hypot(jerk, sizes)))
+
+    turns = np.cumsum(to_rotvec(pose.heading[1:] @ pose.heading[:-1].swapaxes(1, 2)), axis=0)
+    values = np.c_[pose.root, np.pad(turns, [(1, 0), (0, 0)]), pose.angles]
+    bend = _by_joint(BEND, TRUNK_BEND)[np.r_[0, 0, 0, anatomy.OWNERS]]
+    equations.add_steady_values(values, 2, np.r_[0, 0, 0, bend**-2])
+
+    equations.add_angle_prior(pose.angles - anatomy.USUAL, anatomy.precision())
+    excess = np.pad(pose.angles - np.clip(pose.angles, anatomy.LOW, anatomy.HIGH), [(0, 0), (6, 0)])
+    equations.add_steady_values(excess, 0, (excess != 0) / LIMIT_ERROR**2)
+    equations.add_shared_prior(pose.shared, np.full(len(pose.shared), len(pose) / SHARED_FRAMES))

@@ -1,0 +1,91 @@
+"""The verdict on a take: refuse it, or say how far it can be trusted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import find_objects, label
+
+from scenemime.errors import InputError
+from scenemime.mocap.cameras import Cameras
+from scenemime.mocap.fit import Fit
+from scenemime.mocap.view import View
+from scenemime.motion.motion import FPS
+
+MIN_SECONDS = 1.0
+MAX_UNSEEN_S = 0.5
+"""For how long no phone may see the person."""
+NOTED_S = 0.2
+"""Shorter spells are not listed."""
+DOUBTFUL_MISS, BAD_MISS = 0.05, 0.08
+"""Of the body's keypoints from a view's rays, in metres, for the median frame."""
+LOST_MISS = 0.12
+"""The same, for one frame to count as badly fitted."""
+DOUBTFUL_SYNC, DOUBTFUL_LOCATED, DOUBTFUL_UNSEEN_S, DOUBTFUL_SUNK = 0.15, 0.6, 1.0, 0.02
+
+
+def spells(flags: np.ndarray, times: np.ndarray, at_least: float) -> list[tuple[float, float]]:
+    """The start and end of each run of `flags` (T,) that lasts `at_least` seconds."""
+    runs = (times[run] for (run,) in find_objects(label(flags)[0]))
+    return [(round(float(run[0]), 2), round(float(run[-1]), 2)) for run in runs if len(run) >= at_least * FPS]
+
+
+def unseen(view: View, times: np.ndarray) -> np.ndarray:
+    """(T,) whether a view lacks the person at each time."""
+    return ~view.nearest(times, 2 / FPS).confidence.any(1)
+
+
+def check_coverage(take: str, views: Mapping[str, View], times: np.ndarray) -> None:
+    """Refuse a take that is too short, or in which the person is lost to all phones."""
+    if len(times) < MIN_SECONDS * FPS:
+        raise InputError(
+            f"take {take}: two phones see the person together for under {MIN_SECONDS:.0f} s of the chosen time range"
+        )
+    if lost := spells(np.all([unseen(view, times) for view in views.values()], axis=0), times, MAX_UNSEEN_S):
+        raise InputError(
+            f"take {take}: no phone sees the person {_listed(lost)}; trim the take, or film it again and keep the "
+            "whole body in the picture"
+        )
+
+
+def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], fit: Fit) -> dict[str, Any]:
+    """The content of `quality.json`. Refuses a fit that does not explain the footage."""
+    times, phones, warnings = fit.motion.times, {}, []
+    for (name, view), misses in zip(views.items(), fit.misses, strict=True):
+        phone, absent = cameras[name], unseen(view, times)
+        miss = float(np.nanmedian(misses)) if np.isfinite(misses).any() else 0.0
+        if miss > BAD_MISS:
+            raise InputError(
+                f"take {take}: the fitted body misses phone {name}'s keypoints by {100 * miss:.0f} cm, so the phones "
+                "disagree; check that they are of the same take, and film with the whole body in view of both"
+            )
+        phones[name] = {
+            "offset_s": phone.offset_s,
+            "sync_confidence": round(phone.sync_confidence, 3),
+            "located": round(phone.located, 3),
+            "feature_error_px": round(phone.feature_error_px, 2),
+            "reprojection_mm": round(1000 * miss, 1),
+            "unseen_s": spells(absent, times, NOTED_S),
+        }
+        long_absent, badly_fitted = spells(absent, times, DOUBTFUL_UNSEEN_S), spells(misses > LOST_MISS, times, 0.5)
+        doubts = {
+            "its offset in time is uncertain": phone.sync_confidence < DOUBTFUL_SYNC,
+            f"only {phone.located:.0%} of its frames match the scan": phone.located < DOUBTFUL_LOCATED,
+            f"the body misses its keypoints by {1000 * miss:.0f} mm": miss > DOUBTFUL_MISS,
+            f"it does not see the person {_listed(long_absent)}": bool(long_absent),
+            f"the body disagrees with it {_listed(badly_fitted)}": bool(badly_fitted),
+        }
+        warnings += [f"phone {name}: {doubt}" for doubt, holds in doubts.items() if holds]
+    if sunk := spells(fit.sunk > DOUBTFUL_SUNK, times, 0.5):
+        warnings.append(f"the body is inside the scene {_listed(sunk)}; was furniture moved after the scan?")
+    return {
+        "verdict": "doubtful" if warnings else "good",
+        "warnings": warnings,
+        "phones": phones,
+        "foot_slide_mm": round(1000 * fit.slide, 2),
+        "penetration_mm": round(1000 * float(fit.sunk.max()), 1),
+    }
+
+
+def _listed(ranges: list[tuple[float, float]]) -> str:
+    return ", ".join(f"from {start:.1f} to {end:.1f} s" for start, end in ranges)

@@ -1,0 +1,87 @@
+"""The stage that finds people in one phone's video. Cheap to import."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from scenemime.errors import InputError
+from scenemime.progress import Progress, silent
+
+MAX_SECONDS = 600.0
+"""The longest take."""
+MIN_RATE = 10.0
+"""The fewest frames a second from which motion can be had."""
+MIN_SEEN_S = 1.0
+MAX_WIDTH = 960
+"""Frames are decoded at this width at most: a person then still has more pixels than the network takes."""
+
+
+@dataclass(frozen=True)
+class PerceptionSettings:
+    """How a video is read."""
+
+    max_rate: float = 30.0
+    """Frames a second that are read; of a faster video, frames are left out."""
+    max_people: int = 3
+    """How many people are followed at once: those nearest to the middle of the picture."""
+
+    def __post_init__(self) -> None:
+        if not (self.max_rate >= MIN_RATE and self.max_people >= 1):
+            raise InputError(f"max_rate must be at least {MIN_RATE:.0f}, and max_people at least 1")
+
+
+def perceive(recording: Path, output: Path, settings: PerceptionSettings, progress: Progress = silent) -> None:
+    """Write the keypoints and masks of the people in one recording to `output`."""
+    from scenemime.perception.blazepose import BlazePose
+    from scenemime.perception.tracker import find_people
+    from scenemime.perception.weights import pose_weights
+    from scenemime.recordings import open_recording
+
+    with open_recording(recording) as source:
+        if not source.has_poses:
+            raise InputError(f"{recording}: it has no camera poses; film the take with an app that tracks the phone")
+        filmed = np.flatnonzero(source.has_colour)
+        indices = filmed[frames_to_read(recording, source.times[filmed], settings.max_rate)]
+        network = BlazePose(pose_weights(progress))
+        size = working_size(source.size)
+
+        def frames() -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+            for done, (index, rgb) in enumerate(source.colour(indices, size)):
+                progress(done / len(indices), "finding people")
+                yield int(source.frames[index]), rgb, image_up(source.cam_to_world[index])
+
+        found = find_people(network, frames(), settings.max_people).scaled(source.size[0] / size[0])
+        if len(np.unique(found.frames)) * np.median(np.diff(source.times[indices])) < MIN_SEEN_S:
+            raise InputError(
+                f"{recording}: nobody is in view for as long as {MIN_SEEN_S:.0f} s; film the whole person from 2 to 4 m"
+            )
+    found.save(output)
+
+
+def frames_to_read(recording: Path, times: np.ndarray, max_rate: float) -> np.ndarray:
+    """Which of the frames at `times` (N,) to read, evenly spaced; refuses a video that cannot be a take."""
+    if len(times) < 2 or times[-1] - times[0] < MIN_SEEN_S:
+        raise InputError(f"{recording}: it has under {MIN_SEEN_S:.0f} s of colour video")
+    if times[-1] - times[0] > MAX_SECONDS:
+        raise InputError(f"{recording}: it is longer than {MAX_SECONDS / 60:.0f} minutes; film shorter takes")
+    step = float(np.median(np.diff(times)))
+    if step > 1.02 / MIN_RATE:
+        raise InputError(f"{recording}: it has {1 / step:.0f} frames a second; film takes at 30 or more")
+    stride = max(1, round(1 / (step * max_rate)))
+    slots = np.r_[0, np.cumsum(np.maximum(np.rint(np.diff(times) / step), 1))] // stride
+    return np.unique(slots, return_index=True)[1]
+
+
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height at which frames of this size are decoded."""
+    scale = min(1.0, MAX_WIDTH / max(size))
+    return round(scale * size[0]), round(scale * size[1])
+
+
+def image_up(cam_to_world: np.ndarray) -> np.ndarray:
+    """(2,) the image axis, with its sign, that is nearest to pointing up in the world."""
+    up = cam_to_world[2, :2]
+    axis = np.abs(up).argmax()
+    return np.eye(2)[axis] * (1 if up[axis] > 0 else -1)
