@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
 Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 """On the left of a pose, turns a world (x, y, z) with Y up into (x, -z, y)."""
@@ -44,6 +44,19 @@ def poses_from_quaternions(positions: np.ndarray, xyzw: np.ndarray) -> np.ndarra
     poses = rigid(Rotation.from_quat(np.where(unit[:, None], xyzw, 1.0)).as_matrix(), positions)
     poses[~unit] = np.nan
     return poses
+
+
+def interpolate_poses(times: np.ndarray, known_times: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Poses (N, 4, 4) at `times` (N,), from two or more at rising `known_times`. The ends are held."""
+    turns = Slerp(known_times, Rotation.from_matrix(poses[:, :3, :3]))(times.clip(known_times[0], known_times[-1]))
+    return rigid(
+        turns.as_matrix(), np.column_stack([np.interp(times, known_times, axis) for axis in poses[:, :3, 3].T])
+    )
+
+
+def roll_about(poses: np.ndarray, up: np.ndarray) -> float:
+    """How far cameras (N, 4, 4) are rolled if `up` (3,) is up: the mean sine, however the phone was held."""
+    return float(np.sqrt(np.mean((up @ poses[:, :3, :2]) ** 2, axis=0)).min())
 
 
 def transform_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

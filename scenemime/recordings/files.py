@@ -30,7 +30,8 @@ MAX_READ_BYTES = 256 << 20
 
 ARCHIVE_SUFFIXES = (".zip", ".r3d", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-_MALFORMED = (ValueError, TypeError, IndexError, AttributeError, ArithmeticError)
+MALFORMED = (ValueError, TypeError, IndexError, AttributeError, ArithmeticError, RecursionError)
+"""What parsing raises when a file is not as its format says."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Files:
             yield
         except KeyError as error:
             raise InputError(f"{label}: the field {error} is missing") from None
-        except _DAMAGE + _MALFORMED as error:
+        except _DAMAGE + MALFORMED as error:
             raise InputError(f"{label}: the file cannot be read ({error})") from None
 
 

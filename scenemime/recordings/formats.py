@@ -4,17 +4,21 @@ import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from scenemime.errors import InputError
-from scenemime.recordings import scanner_app, stray
+from scenemime.recordings import arkitscenes, camera_app, nerfstudio, polycam, record3d, scanner_app, spectacular, stray
 from scenemime.recordings.files import ARCHIVE_SUFFIXES, Files, file_entry, list_archive, list_folder
 from scenemime.recordings.recording import Contents, Recording, assemble
+from scenemime.recordings.video import VIDEO_SUFFIXES
 
 MAX_ARCHIVE_NESTING = 2
 """A `.r3d` in a zip is two."""
+MAX_SIDECARS = 8
+"""A video among more files than this is part of something else."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,12 @@ class Format:
 FORMATS = (
     Format("stray", "Stray Scanner", r"odometry\.csv|camera_matrix\.csv", stray.read),
     Format("3dscanner", "3D Scanner App", r"frame_\d+\.json", scanner_app.read),
+    Format("record3d", "Record3D", r"metadata|rgbd/\d+\.depth", record3d.read_r3d),
+    Format("record3d-exr", "Record3D's EXR export", r"depth/\d+\.exr", record3d.read_exr),
+    Format("polycam", "Polycam raw", r"keyframes/(?:corrected_)?cameras/\d+\.json", polycam.read),
+    Format("spectacular", "Spectacular Rec", r"data\.jsonl|frames2/\d+\.png", spectacular.read),
+    Format("arkitscenes", "ARKitScenes", r"lowres_wide\.traj|lowres_depth/[^/]*\.png", arkitscenes.read),
+    Format("nerfstudio", "nerfstudio", r"transforms\.json", nerfstudio.read),
 )
 
 
@@ -42,12 +52,26 @@ def open_recording(path: Path | str) -> Recording:
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
     with ExitStack() as resources, np.errstate(all="ignore"):
-        files = list_folder(path) if path.is_dir() else list_archive(file_entry(path), resources)
+        if path.is_dir():
+            files = list_folder(path)
+        elif _is_video(path):
+            files = Files(str(path), {"video.mov": file_entry(path)})
+        else:
+            files = list_archive(file_entry(path), resources)
         found, files = _locate(files, resources, MAX_ARCHIVE_NESTING - path.is_file())
         kept = ExitStack()
         recording = assemble(path, found.name, found.read(files), kept)
         kept.push(resources.pop_all())
         return recording
+
+
+def _is_video(path: Path) -> bool:
+    """By its ending or, for an upload that has lost its name, by QuickTime's first box."""
+    try:
+        with path.open("rb") as file:
+            return path.suffix.lower() in VIDEO_SUFFIXES or file.read(8)[4:] == b"ftyp"
+    except OSError as error:
+        raise InputError(f"{path}: the file cannot be read ({error.strerror})") from None
 
 
 def _locate(files: Files, resources: ExitStack, archives_left: int) -> tuple[Format, Files]:
@@ -59,17 +83,24 @@ def _locate(files: Files, resources: ExitStack, archives_left: int) -> tuple[For
         for match in map(re.compile(f"(.*/)?(?:{candidate.marker})").fullmatch, files.entries):
             if match:
                 roots.setdefault(match[1] or "", candidate)
-    places = sorted(root for root in roots if not any(root != other and root.startswith(other) for other in roots))
+    places: list[str] = []
+    for root in sorted(roots):
+        if not places or not root.startswith(places[-1]):
+            places.append(root)
     places = places or [name for name in files.entries if name.endswith(ARCHIVE_SUFFIXES)]
+    if not places and len(files.entries) <= 1 + MAX_SIDECARS:
+        places = [name for name in files.entries if name.endswith(VIDEO_SUFFIXES)]
     if not places:
         apps = ", ".join(candidate.app for candidate in FORMATS)
-        raise InputError(f"{files.label}: not a recording of a known app ({apps})")
+        raise InputError(f"{files.label}: not a recording of a known app ({apps}), nor a video")
     if len(places) > 1:
         raise InputError(
             f"{files.label}: holds {len(places)} recordings, such as {places[0]} and {places[1]}; give one"
         )
     if places[0] in roots:
         return roots[places[0]], files.under(places[0])
+    if places[0].endswith(VIDEO_SUFFIXES):
+        return Format("mov", "Camera", "", partial(camera_app.read, name=places[0])), files
     if not archives_left:
         raise InputError(f"{files.label}: archives are nested more than {MAX_ARCHIVE_NESTING} deep; unpack it first")
     return _locate(list_archive(files.entries[places[0]], resources), resources, archives_left - 1)

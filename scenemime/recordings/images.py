@@ -15,6 +15,7 @@ from scenemime.recordings.files import Files
 log = logging.getLogger(__name__)
 
 MAX_PIXELS = 64_000_000
+MAX_DEPTH_PIXELS = 16_000_000
 
 Decoder = Callable[[Files, str], np.ndarray]
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from scenemime.errors import InputError
 from scenemime.recordings.cameras import resize_intrinsics
+from scenemime.recordings.files import Files
 from scenemime.recordings.images import DepthMaps, Pictures
 from scenemime.recordings.text import check_skipped
 from scenemime.recordings.video import Video
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 MAX_SECONDS = 6 * 3600.0
 MAX_DISTANCE = 10_000.0
 """Of a camera from the recording's origin, in metres."""
-_ARKIT_SIDES = (1920, 1440, 1280, 960, 640, 480, 320, 3840)
+_ARKIT_SIDES = (1920, 1440, 1280, 1024, 960, 640, 480, 320, 3840)
 
 
 class Depth(NamedTuple):
@@ -69,13 +70,15 @@ class Recording:
     """One phone's frames, in order of time. Images are decoded when asked for; close it, or use `with`.
 
     An *index* is a row of these arrays, from 0 to N - 1. Pixels are as the app stored them, which for most apps is
-    landscape however the phone was held: up in the image is `cam_to_world[i, 2, :2]`.
+    landscape however the phone was held: see `up`.
     """
 
     path: Path
     format: str
     times: np.ndarray
     """(N,) seconds since the first frame, rising."""
+    start: float
+    """When the first frame was taken, on the app's own clock."""
     frames: np.ndarray
     """(N,) positions in the recording, from 0. Skipped frames leave gaps."""
     cam_to_world: np.ndarray
@@ -117,6 +120,21 @@ class Recording:
         """Whether the app tracked the camera."""
         return bool(np.isfinite(self.cam_to_world[0]).all())
 
+    @property
+    def files(self) -> Files:
+        """The recording's own files."""
+        return self._contents.depth.files
+
+    def up(self, index: int) -> np.ndarray:
+        """Up (3,) in one frame's camera: from its pose, else from the accelerometer, else the top of the image."""
+        if self.has_poses:
+            return self.cam_to_world[index, 2, :3]
+        if self.inertial:
+            nearest = np.argsort(np.abs(self.inertial.times - self.times[index]))[:50]
+            if (length := np.linalg.norm(pull := self.inertial.acceleration[nearest].mean(axis=0))) > 0:
+                return pull / length
+        return np.array([0.0, -1, 0])
+
     def colour(
         self, indices: Iterable[int] | None = None, size: tuple[int, int] | None = None
     ) -> Iterator[tuple[int, np.ndarray]]:
@@ -154,6 +172,8 @@ def camera_size(
 
 def assemble(path: Path, format_name: str, contents: Contents, resources: ExitStack) -> Recording:
     """Check what a reader found, and leave out the frames that cannot be used."""
+    if not len(contents.frames):
+        raise InputError(f"{contents.source}: holds no frames")
     size, depth_size = contents.colour.size() or contents.size, contents.depth.size()
     if not (contents.colour.has(contents.frames).any() or contents.depth.has(contents.frames).any()):
         raise InputError(f"{path}: it lists frames, but holds no colour or depth images; export it again")
@@ -176,6 +196,7 @@ def assemble(path: Path, format_name: str, contents: Contents, resources: ExitSt
         path=path,
         format=format_name,
         times=times - times[0],
+        start=float(times[0]),
         frames=frames,
         cam_to_world=poses,
         intrinsics=resize_intrinsics(intrinsics[keep], contents.size, size),
@@ -194,7 +215,7 @@ def assemble(path: Path, format_name: str, contents: Contents, resources: ExitSt
 def _usable(contents: Contents, intrinsics: np.ndarray) -> np.ndarray:
     """The rows with a possible camera, in order of frame number and time."""
     width, height = contents.size
-    if min(width, height) < 1:
+    if not 0 < min(width, height) <= max(width, height) < 100_000:
         raise InputError(f"{contents.source}: the image size is {width}x{height}")
     focal, centre = intrinsics[:, [0, 1], [0, 1]] / max(width, height), intrinsics[:, :2, 2] / contents.size
     checks = {

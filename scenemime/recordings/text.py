@@ -6,6 +6,7 @@ import logging
 import math
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+@lru_cache(maxsize=1024)
 def field_name(text: str) -> str:
     """A header or key without its case and separators: `Frame_Index` and `frame index` give `frameindex`."""
     return re.sub(r"[\s_-]", "", text).lower()

@@ -11,7 +11,7 @@ from scenemime.recordings.cameras import resize_pixels
 from scenemime.scene.native import pycolmap
 
 IMAGE_SIDE = 960
-"""Features are found at this size. Smaller images are enlarged, to at most twice their own."""
+"""Features are found at this size. Smaller images are not enlarged."""
 MAX_FEATURES = 2000
 
 
@@ -35,13 +35,18 @@ def _extractor() -> Any:
     return colmap.FeatureExtractor.create(options, colmap.Device.cpu)
 
 
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height at which the features of an image of this size are found."""
+    factor = min(1, IMAGE_SIDE / max(size))
+    return max(16, round(size[0] * factor)), max(16, round(size[1] * factor))
+
+
 def find_features(rgb: np.ndarray, keep: np.ndarray | None = None) -> Features:
     """The features of an image (H, W, 3), only where the bool mask `keep` (of any size, same view) is true."""
     size = (rgb.shape[1], rgb.shape[0])
-    factor = min(2, IMAGE_SIDE / max(size))
-    working = (max(16, round(size[0] * factor)), max(16, round(size[1] * factor)))
+    working = working_size(size)
     grey = cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY)
-    grey = cv2.resize(grey, working, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
+    grey = cv2.resize(grey, working, interpolation=cv2.INTER_AREA)
     keypoints, descriptors = _extractor().extract_from_uint8_array(grey)
     pixels = resize_pixels(np.array([(point.x, point.y) for point in keypoints]).reshape(-1, 2) - 0.5, working, size)
     kept = np.ones(len(pixels), bool) if keep is None else values_at(keep, pixels, size).astype(bool)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
-from scenemime.recordings.cameras import rigid
+from scenemime.recordings.cameras import rigid, roll_about
 from scenemime.scene.mesh import Mesh
 from scenemime.scene.surface import fit_plane, normals_and_areas
 
@@ -83,8 +83,7 @@ def guess_up(faces: Faces, cam_to_world: np.ndarray) -> np.ndarray:
     best, best_score = UP, 0.0
     for seed in seeds[seeds.any(axis=1)]:
         normal, area = faces.common_normal(seed)
-        roll = np.sqrt(np.mean((normal @ cam_to_world[:, :3, :2]) ** 2, axis=0)).min()
-        score = area / (roll + 0.1) ** 2 * (2 + normal[2])
+        score = area / (roll_about(cam_to_world, normal) + 0.1) ** 2 * (2 + normal[2])
         if score > best_score:
             best, best_score = normal, score
     return best

@@ -15,6 +15,7 @@ from scenemime.scene.drift import Alignment, close_drift, disagreement
 from scenemime.scene.fusion import fuse
 from scenemime.scene.keyframes import KEYFRAME_COUNT, load_keyframes, select_keyframes
 from scenemime.scene.mesh import Mesh
+from scenemime.scene.odometry import estimate_poses
 from scenemime.scene.overlap import Surfels, find_partners, remove_moving
 from scenemime.scene.settings import SceneSettings
 
@@ -25,6 +26,8 @@ JUMP = (0.3, 4.0)
 """A camera has jumped if it moves this many metres between two frames, on top of this many metres per second."""
 POOR_AGREEMENT = 0.025
 """Metres between the surfaces of overlapping frames. Real scans that look sharp have a third of this."""
+OWN_TRACKING_TRUST = 0.25
+"""Poses that were tracked afterwards drift about four times as fast as ARKit's."""
 SPECK_AREA = 0.03
 """Square metres."""
 _ADVICE = "Scan again in good light, moving slowly and keeping a metre or more from walls"
@@ -37,6 +40,8 @@ class Reconstruction:
     mesh: Mesh
     cam_to_world: np.ndarray
     """(N, 4, 4) of every frame of the recording."""
+    measured: np.ndarray
+    """(N,) bool: the frames with colour whose poses were tracked, not interpolated."""
     depth_scale: float
     """The factor that brought the scan's depth to the scale of its poses."""
     disagreement: float
@@ -44,8 +49,12 @@ class Reconstruction:
 
 
 def reconstruct(recording: Recording, settings: SceneSettings, progress: Progress) -> Reconstruction:
-    """Fuse a scan that has poses, after closing its drift and taking out what moved."""
+    """Fuse a scan, after tracking it if it holds no poses, closing its drift and taking out what moved."""
     check_scan(recording)
+    trust = 1.0
+    if not recording.has_poses:
+        recording, trust = estimate_poses(recording, portion(progress, 0, 0.6)), OWN_TRACKING_TRUST
+        progress = portion(progress, 0.6, 1)
     indices = select_keyframes(recording, recording.has_depth, settings.keyframe_step, KEYFRAME_COUNT)
     keyframes = load_keyframes(recording, indices, settings.max_depth, portion(progress, 0, 0.15))
     progress(0.15, "closing drift")
@@ -53,7 +62,7 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
     partners = find_partners(surfels, keyframes.cam_to_world)
     aligned = Alignment(keyframes.cam_to_world, 1.0)
     if settings.close_drift and len(indices) > 1:
-        aligned = close_drift(surfels, keyframes.cam_to_world, partners)
+        aligned = close_drift(surfels, keyframes.cam_to_world, partners, trust)
     gap = disagreement(surfels, aligned, partners)
     if gap > POOR_AGREEMENT:
         log.warning(
@@ -74,7 +83,7 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
     mesh = mesh.without_specks(SPECK_AREA)
     to_workspace = _to_workspace(recording, mesh)
     cameras = to_workspace @ _corrected(recording, indices, aligned.cam_to_world)
-    return Reconstruction(mesh.moved(to_workspace), cameras, aligned.depth_scale, gap)
+    return Reconstruction(mesh.moved(to_workspace), cameras, recording.has_colour, aligned.depth_scale, gap)
 
 
 def check_scan(recording: Recording) -> None:

@@ -24,6 +24,7 @@ def reconstruct_scene(recording: Path, scene: ScenePaths, settings: SceneSetting
         scene.cameras,
         frames=scan.frames,
         cam_to_world=result.cam_to_world,
+        anchor_frames=result.measured,
         times=scan.times,
         intrinsics=scan.intrinsics,
         depth_scale=result.depth_scale,
@@ -38,11 +39,11 @@ def build_anchors(recording: Path, scene: ScenePaths, settings: SceneSettings, p
     from scenemime.scene.anchors import find_anchors
     from scenemime.scene.mesh import Mesh
 
-    cameras = load_arrays(scene.cameras, "frames", "cam_to_world")
+    cameras = load_arrays(scene.cameras, "frames", "cam_to_world", "anchor_frames")
     with open_recording(recording) as scan:
         if scan.frames.tolist() != cameras["frames"].tolist():
             raise InputError(f"{scene.cameras}: it was made from another recording than {recording}")
-        placed = replace(scan, cam_to_world=cameras["cam_to_world"])
+        placed = replace(scan, cam_to_world=cameras["cam_to_world"], has_colour=cameras["anchor_frames"])
         anchors = find_anchors(placed, Mesh.load(scene.mesh), settings.anchor_views, progress)
     anchors.save(scene.anchors)
     progress(1, f"{len(anchors)} anchors")
