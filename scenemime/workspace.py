@@ -72,6 +72,42 @@ class TakePaths:
 
 
 @dataclass(frozen=True)
+class PolicyPaths:
+    """The files of a policy."""
+
+    root: Path
+
+    @property
+    def settings(self) -> Path:
+        """The network's shape, its interface, and how it was trained."""
+        return self.root / "policy.json"
+
+    @property
+    def weights(self) -> Path:
+        """Actor and critic."""
+        return self.root / "weights.safetensors"
+
+    @property
+    def onnx(self) -> Path:
+        """The actor, for inference without torch."""
+        return self.root / "policy.onnx"
+
+    @property
+    def character(self) -> Path:
+        """MJCF of the humanoid."""
+        return self.root / "character.xml"
+
+    @property
+    def routing(self) -> Path:
+        """After the full recipe: which expert taught each clip."""
+        return self.root / "routing.json"
+
+    def phase(self, name: str) -> Path:
+        """The folder of one phase of training: its checkpoint and TensorBoard log, and an expert's own policy."""
+        return self.root / "phases" / name
+
+
+@dataclass(frozen=True)
 class Workspace:
     """The folder that the commands write. Its frame is Z up, with the floor at z = 0."""
 
@@ -86,6 +122,11 @@ class Workspace:
     def policy(self) -> Path:
         """The folder of the policy that `run` trains."""
         return self.root / "policy"
+
+    @property
+    def metrics(self) -> Path:
+        """How that policy does on the workspace's takes."""
+        return self.root / "metrics.json"
 
     @property
     def report(self) -> Path:

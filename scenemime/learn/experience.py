@@ -52,7 +52,9 @@ def collect(
     stats = {"reward": rewards.mean().item(), "failure_rate": failed.float().mean().item()}
     if style:
         rewards = style.blend(rewards)
-    gains = advantages(_VALUE_SCALE * (1 - settings.gamma) * rewards, values, failed, ended, settings.gamma, settings.lam)
+    gains = advantages(
+        _VALUE_SCALE * (1 - settings.gamma) * rewards, values, failed, ended, settings.gamma, settings.lam
+    )
     if agent.normaliser.count < _NORMALISER_SAMPLES:
         agent.normaliser.update(torch.cat(seen))
     state, heights, actions, means = (torch.cat(column) for column in zip(*steps, strict=True))

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from scenemime.learn.rollouts import Rollout
 from scenemime.rotations import from_quat, rotate, to_rotvec
 from scenemime.sim.character import drives
 from scenemime.sim.kinematics import COM, POS, ROT, VEL
-from scenemime.sim.mujoco_sim import compile_world
+from scenemime.sim.mujoco_sim import scene_overlaps
 from scenemime.tasks.observations import FEET
 
 _PEAKS = ("peak_penetration_mm", "peak_torque_nm")
@@ -83,17 +82,8 @@ def _mean_mm(vectors: np.ndarray) -> float:
 
 def _contact_errors(rollout: Rollout) -> dict[str, float]:
     """How deep the body lies in the scene, and how far the stillest point of a touching foot moves in a frame."""
-    model = compile_world(rollout.take.world, rollout.substeps)
-    data = mujoco.MjData(model)
-    depths, touching = np.zeros(len(rollout.qpos)), np.zeros((len(rollout.qpos), COM + 1), bool)
-    for frame, qpos in enumerate(rollout.qpos):
-        data.qpos = qpos
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_collision(model, data)
-        bodies = model.geom_bodyid[data.contact.geom]
-        with_scene = bodies.min(1) == 0
-        depths[frame] = -data.contact.dist[with_scene].min(initial=0)
-        touching[frame, bodies.max(1)[with_scene] - 1] = True
+    overlaps = scene_overlaps(rollout.take.world, rollout.qpos)
+    depths, touching = overlaps.max(1), overlaps > 0
     feet = rollout.links[:, FEET].astype(float)
     soles = feet[..., None, POS:ROT] + rotate(from_quat(feet[..., ROT:VEL])[:, :, None], rollout.take.motion.body.sole)
     slides = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1).min(-1)

@@ -1,5 +1,6 @@
 """The actor, the critic and the scaling of their inputs."""
 
+import hashlib
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -154,6 +155,12 @@ class Agent(nn.Module):
     def device(self) -> torch.device:
         """Where the weights are."""
         return self.normaliser.mean.device
+
+    def digest(self) -> str:
+        """Changes whenever a weight does."""
+        return hashlib.sha256(
+            b"".join(value.cpu().numpy().tobytes() for value in self.state_dict().values())
+        ).hexdigest()
 
     def inputs(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The scaled state and the heights. These are in metres already; a variance learned on floors would not do."""

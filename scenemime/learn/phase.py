@@ -38,7 +38,7 @@ class Record:
     """How far a phase has come."""
 
     fingerprint: str
-    """Of its takes and settings. A checkpoint with another is not resumed."""
+    """Of its takes, settings, teachers and first weights. A checkpoint with another is not resumed."""
     samples: int = 0
     seconds: float = 0.0
     done: float = 0.0
@@ -72,7 +72,8 @@ class Phase:
     ) -> None:
         self.agent, self.library, self.settings, self.teachers = agent, library, settings, teachers
         self._folder, self._checkpoint = folder, folder / "checkpoint.safetensors"
-        identity = repr((settings, teachers and (teachers.settings, teachers.critical.tolist()), seed, library.digest))
+        lesson = teachers and (teachers.settings, teachers.imitation.digest(), teachers.interaction.digest())
+        identity = repr((settings, lesson, seed, agent.digest(), library.digest))
         self.record = Record(hashlib.sha256(identity.encode()).hexdigest())
         self._rng = np.random.default_rng(seed)
         groups = teachers.critical if teachers else np.zeros(len(library.clips))

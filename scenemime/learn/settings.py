@@ -128,8 +128,16 @@ class Preset:
 CPU = Preset(
     imitation=PhaseSettings(NetworkSettings(height_code=0), threshold=0.25, share=0.25),
     interaction=PhaseSettings(ppo=PpoSettings(noise=(0.35, 0.17)), share=0.4),
-    student=PhaseSettings(NetworkSettings(TransformerSettings()), PpoSettings(kl=(0.02, 0.008), noise=(0.25, 0.17)), share=0.35),
+    student=PhaseSettings(
+        NetworkSettings(TransformerSettings()), PpoSettings(kl=(0.02, 0.008), noise=(0.25, 0.17)), share=0.35
+    ),
 )
+
+_FEW_CLIPS = PpoSettings(envs=256, horizon=16, epochs=3, minibatch=1024, gamma=0.96, kl=(0.04, 0.015))
+SCRATCH = PhaseSettings(NetworkSettings((256, 128), (256, 128)), _FEW_CLIPS, threshold=0.25)
+"""One small MLP, learned from nothing in its scenes."""
+FINETUNE = PhaseSettings(ppo=replace(_FEW_CLIPS, epochs=2, kl=(0.02, 0.01), noise=(0.22, 0.17)), threshold=0.3)
+"""Further training of a policy, which keeps its own network."""
 
 _PAPER_MLP, _PAPER_CRITIC = (2048, 1024, 1024, 512), (1024, 512)
 _PAPER_PHASE = PhaseSettings(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scenemime.body.model import BodyModel
+from scenemime.body.body import Body
+from scenemime.body.model import load_body_model
 from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
 from scenemime.motion.bvh import read_bvh
@@ -14,8 +15,10 @@ from scenemime.motion.landmarks import Landmarks, Up, find_landmarks
 from scenemime.motion.motion import Motion
 from scenemime.motion.plant import plant
 from scenemime.motion.retarget import copy_pose
+from scenemime.progress import Progress, silent
 from scenemime.rotations import Z, about
 from scenemime.scene.heightmap import HeightMap
+from scenemime.workspace import ScenePaths, TakePaths
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +44,21 @@ def read_landmarks(path: Path, settings: ImportSettings) -> Landmarks:
         raise InputError(f"{path}: {error}") from None
     if missing:
         logger.warning("%s: the last %d of its frames are missing or cut short, and are skipped", path, missing)
-    turn = about(Z, settings.turn)
-    return Landmarks(
-        {name: place @ turn.T + (*settings.shift, 0) for name, place in source.positions.items()},
-        {name: turn @ bone for name, bone in source.rotations.items()},
-    )
+    return source.moved(about(Z, settings.turn), np.array([*settings.shift, 0]))
 
 
-def retarget(source: Landmarks, model: BodyModel, ground: HeightMap | None = None) -> Motion:
-    """The source's motion on a body with legs as long as its own, so that every step lands where it did."""
+def retarget(source: Landmarks, body: Body, ground: HeightMap | None = None) -> Motion:
+    """The source's motion on `body`. With legs as long as the source's, every step lands where it did."""
     ankles = np.stack([source.positions[f"{side}_ankle"] for side in SIDES], 1)
-    return plant(copy_pose(source, model.body_with_legs(source.leg_length)), ankles, ground)
+    return plant(copy_pose(source, body), ankles, ground)
+
+
+def import_take(
+    path: Path, take: TakePaths, scene: ScenePaths, settings: ImportSettings, progress: Progress = silent
+) -> Motion:
+    """Write a BVH file's motion as a take, resting on the scene if there is one."""
+    source = read_landmarks(path, settings)
+    body = load_body_model(progress).body_with_legs(source.leg_length)
+    motion = retarget(source, body, HeightMap.load(scene.heightmap) if scene.heightmap.exists() else None)
+    motion.save(take.motion)
+    return motion

@@ -38,6 +38,11 @@ class Landmarks:
         """From hip to knee to ankle."""
         return _leg_length(self.positions)
 
+    def moved(self, turn: np.ndarray, shift: np.ndarray | float = 0.0, scale: float = 1.0) -> "Landmarks":
+        """Scaled about the origin, turned, then shifted."""
+        positions = {name: scale * place @ turn.T + shift for name, place in self.positions.items()}
+        return Landmarks(positions, {name: turn @ bone for name, bone in self.rotations.items()})
+
     def middle(self, name: str) -> np.ndarray:
         """(T, 3) halfway between the left and the right one."""
         return (self.positions[f"left_{name}"] + self.positions[f"right_{name}"]) / 2
@@ -51,7 +56,7 @@ def find_landmarks(bvh: Bvh, up: Up | None = None) -> Landmarks:
     """The landmarks of a BVH file. Its unit is told from the legs' length, and `up` from how the person stands."""
     joints = _match_joints(bvh)
     positions, rotations = bvh.pose(list(joints.values()))
-    skip = _rest_frames(positions)
+    skip = _rest_frames(positions, bvh.fps)
     positions, rotations = positions[skip:], rotations[skip:]
     named = dict(zip(joints, positions.swapaxes(0, 1), strict=True))
     legs = _leg_length(named)
@@ -71,7 +76,10 @@ def _match_joints(bvh: Bvh) -> dict[str, int]:
     lengths = np.linalg.norm(bvh.offsets, axis=1)
     found = {}
     for side in SIDES:
-        for pattern, parts in (("foot|ankle", ("ankle", "knee", "hip")), ("hand|wrist", ("wrist", "elbow", "shoulder"))):
+        for pattern, parts in (
+            ("foot|ankle", ("ankle", "knee", "hip")),
+            ("hand|wrist", ("wrist", "elbow", "shoulder")),
+        ):
             ends = [j for j, name in enumerate(names) if re.search(pattern, name) and _side(name) == side]
             limbs = (_limb(bvh, end, names, lengths) for end in ends if not _HELPERS.search(names[end]))
             if not (limb := next((limb for limb in limbs if len(limb) > 3), None)):
@@ -116,13 +124,16 @@ def _leg_length(positions: dict[str, np.ndarray]) -> float:
     return float(np.median(np.linalg.norm(np.diff(legs, axis=0), axis=-1).sum(0).mean(0)))
 
 
-def _rest_frames(positions: np.ndarray) -> int:
-    """How many frames of a T-pose the exporter has put in front of the motion: they end in a jump."""
-    steps = np.linalg.norm(np.diff(positions[:12], axis=0), axis=-1).mean(1)
-    if len(steps) < 5:
+def _rest_frames(positions: np.ndarray, fps: float) -> int:
+    """How many frames belong to a T-pose that the exporter put in front, or to its smeared jump into the motion."""
+    lead = int(fps / 15) + 1
+    steps = np.linalg.norm(np.diff(positions[: 3 * lead + 1], axis=0), axis=-1).mean(1)
+    if len(steps) < 3 * lead:
         return 0
-    jumps = steps[:4] > max(5 * steps[4:].max(), 0.02 * np.linalg.norm(np.ptp(positions[0], axis=0)))
-    return int(np.flatnonzero(jumps).max(initial=-1)) + 1
+    usual = steps[lead:].max()
+    if steps[:2].max() < max(5 * usual, 0.02 * np.linalg.norm(np.ptp(positions[0], axis=0))):
+        return 0
+    return int(np.flatnonzero(steps > 2 * usual).max(initial=-1)) + 1
 
 
 def _up_axis(positions: dict[str, np.ndarray]) -> Up:

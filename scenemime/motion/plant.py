@@ -34,15 +34,21 @@ def plant(motion: Motion, ankles: np.ndarray, ground: HeightMap | None = None) -
     drop = _height_error(soles, resting, ground)
     ankles, root, contacts = ankles - drop * Z, motion.root - drop * Z, np.zeros_like(motion.contacts)
     for leg in (0, 1):
-        foot, ankles[:, leg], touching = _plant_foot(body, world[:, ANKLES[leg]], ankles[:, leg], resting[:, leg], ground)
+        foot, ankles[:, leg], touching = _plant_foot(
+            body, world[:, ANKLES[leg]], ankles[:, leg], resting[:, leg], ground
+        )
         world[:, ANKLES[leg]] = foot
         contacts[:, [ANKLES[leg], BALLS[leg]]] = touching
-        heel_up = np.clip(-np.arcsin(foot[:, 2, 0].clip(-1, 1)), 0, 1.0)
-        bent = _smooth(maximum_filter1d(touching[:, 1].astype(float), 5), 1.0)
+        heel_up = np.clip(-np.arcsin(foot[:, 2, 0].clip(-1, 1)), 0, 1.3)
+        ball = ankles[:, leg] + foot @ body.sole[1]
+        low = np.interp(ball[:, 2] - _surface(ball, ground), [0.02, 0.07], [1, 0])
+        bent = _smooth(maximum_filter1d(np.maximum(touching[:, 1], low), 3), 0.7)
         world[:, BALLS[leg]] = foot @ about(Y, -heel_up * bent)
     if ground is not None:
         root, contacts[:, 0] = _seat(replace(motion, root=root), ground)
-    ankles = _spread(motion.joints[:, KNEES] - drop * Z, ankles, world[:, 0] @ Y, contacts[:, ANKLES] | contacts[:, BALLS])
+    ankles = _spread(
+        motion.joints[:, KNEES] - drop * Z, ankles, world[:, 0] @ Y, contacts[:, ANKLES] | contacts[:, BALLS]
+    )
     return reach_ankles(Motion(body, root, world, contacts, motion.start), ankles)
 
 

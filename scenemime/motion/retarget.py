@@ -79,7 +79,7 @@ def _copy_leg(source: Landmarks, world: np.ndarray, side: str) -> None:
     _copy_limb(source, world, names, (-Z, Y), world[:, 0] @ Y)
     foot, shin, place = source.rotations[ankle], world[:, JOINT[knee]], source.positions[ankle]
     speed = np.linalg.norm(np.gradient(place, axis=0), axis=1) * FPS
-    flat = np.exp(-((speed - speed.min()) / 0.1) ** 2 - 15 * (1 - shin[:, 2, 2]))  # standing still under its shin
+    flat = np.exp(-(((speed - speed.min()) / 0.1) ** 2) - 15 * (1 - shin[:, 2, 2]))  # standing still under its shin
     up = _fixed(foot, unit(np.where(shin[:, 2:, 2] > 0.7, Z, shin @ Z)), flat)
     toe = source.positions.get(f"{side}_foot")
     forward = _fixed(foot, shin @ X if toe is None else toe - place)

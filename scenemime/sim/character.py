@@ -100,11 +100,18 @@ def character_spec(body: Body) -> mujoco.MjSpec:
             link.add_freejoint(name=name)
         elif name in gains:
             stiffness, damping, _ = gains[name]
-            link.add_joint(name=name, type=mujoco.mjtJoint.mjJNT_BALL, stiffness=stiffness, damping=damping, armature=0.02)
+            link.add_joint(
+                name=name, type=mujoco.mjtJoint.mjJNT_BALL, stiffness=stiffness, damping=damping, armature=0.02
+            )
         kind, touches = _collision_bits(name)
         # Contact with the scene takes the scene's friction; between parts of the body it has none.
         link.add_geom(
-            name=name, mass=part_of(name).mass * body.mass, contype=kind, conaffinity=touches, condim=1, **_shape(body, name)
+            name=name,
+            mass=part_of(name).mass * body.mass,
+            contype=kind,
+            conaffinity=touches,
+            condim=1,
+            **_shape(body, name),
         )
     return spec
 
@@ -148,4 +155,8 @@ def _shape(body: Body, name: str) -> dict[str, object]:
 
 def _capsule(centre: np.ndarray, axis: int, half_length: float, radius: float) -> dict[str, object]:
     reach = np.eye(3)[axis] * max(half_length - radius, 0.005)
-    return {"type": mujoco.mjtGeom.mjGEOM_CAPSULE, "size": [radius, 0, 0], "fromto": [*(centre - reach), *(centre + reach)]}
+    return {
+        "type": mujoco.mjtGeom.mjGEOM_CAPSULE,
+        "size": [radius, 0, 0],
+        "fromto": [*(centre - reach), *(centre + reach)],
+    }

@@ -25,7 +25,7 @@ def core_count() -> int:
 
 
 @lru_cache(maxsize=2048)
-def compile_world(world: World, substeps: int = SUBSTEPS) -> mujoco.MjModel:
+def compile_world(world: World, substeps: int) -> mujoco.MjModel:
     """The MuJoCo model of a world."""
     spec = character_spec(world.body)
     spec.option.timestep = 1 / (FPS * substeps)
@@ -35,6 +35,19 @@ def compile_world(world: World, substeps: int = SUBSTEPS) -> mujoco.MjModel:
         spec.add_mesh(name=f"hull{index}", uservert=hull.ravel())
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"hull{index}", **_SURFACE)
     return spec.compile()
+
+
+def scene_overlaps(world: World, qpos: np.ndarray) -> np.ndarray:
+    """(T, 24) how deep each body lies in the floor or the furniture, in poses (T, NQ)."""
+    model = compile_world(world, SUBSTEPS)
+    data, depths = mujoco.MjData(model), np.zeros((len(qpos), model.nbody))
+    for pose, row in zip(qpos, depths, strict=True):
+        data.qpos = pose
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        bodies = model.geom_bodyid[data.contact.geom]
+        np.maximum.at(row, bodies.max(1), -data.contact.dist * (bodies.min(1) == 0))
+    return depths[:, 1:]
 
 
 @cache

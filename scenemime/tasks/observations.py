@@ -7,7 +7,20 @@ import numpy as np
 from scenemime.body.skeleton import SIDES
 from scenemime.sim.character import BODY
 from scenemime.sim.kinematics import COM, POS, ROT, VEL
-from scenemime.sim.quaternions import Quat, Vec, between, compiled, heading, inverse, multiply, put, quat, sub, turn, vec
+from scenemime.sim.quaternions import (
+    Quat,
+    Vec,
+    between,
+    compiled,
+    heading,
+    inverse,
+    multiply,
+    put,
+    quat,
+    sub,
+    turn,
+    vec,
+)
 from scenemime.tasks.actions import ACTED, ACTIONS
 from scenemime.tasks.reference import SUPPORTS, Reference
 

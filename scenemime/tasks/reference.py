@@ -92,3 +92,8 @@ def _support(take: Take) -> np.ndarray:
     slow = np.interp(np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS, [0.2, 0.8], [1, 0])
     raised = np.abs(points[..., 2] - (take.ground or _BARE_FLOOR).at(points[..., :2]))
     return slow * np.interp(np.minimum(points[..., 2], raised - 0.03), [0.02, 0.06], [1, 0])
+
+
+def leans_on_scene(take: Take) -> bool:
+    """Whether the motion rests on something above the floor, so that it cannot be done without its room."""
+    return bool(((_support(take) > 0.9) & (support_points(take.motion)[..., 2] > 0.1)).sum() > FPS / 3)

@@ -1,0 +1,55 @@
+"""What commands share: results go to standard output, progress to standard error."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+minutes_option = click.option("--minutes", type=float, help="The longest that training may take.")
+workspaces_argument = click.argument("workspaces", metavar="WORKSPACE...", nargs=-1, required=True, type=PATH)
+
+
+def output_option(what: str) -> Any:
+    """The `-o` option."""
+    return click.option("-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path), help=what)
+
+
+class ProgressLine:
+    """A `Progress` that rewrites one line on a terminal, and writes a line now and then into a log."""
+
+    def __init__(self) -> None:
+        self._live, self._started = sys.stderr.isatty(), time.monotonic()
+        self._shown, self._step = 0.0, ""
+
+    def __call__(self, done: float, message: str) -> None:
+        """Show the progress. What a message has before a colon names its step; each new step is always shown."""
+        now, step = time.monotonic(), message.rpartition(": ")[0]
+        if step == self._step and now - self._shown < (0.1 if self._live else 10):
+            return
+        self._shown, self._step = now, step
+        line = f"[{now - self._started:4.0f} s {done:4.0%}] {message}"
+        click.echo(f"\x1b[?7l{line}\x1b[K\x1b[?7h\r" if self._live else line, err=True, nl=not self._live)
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            click.echo("\x1b[K", err=True, nl=False)
+
+
+def echo_json(result: dict[str, Any]) -> None:
+    """Print a result for programs."""
+    click.echo(json.dumps(result, indent=1))
+
+
+def echo_table(rows: list[list[str]]) -> None:
+    """Print rows in columns, the first aligned left and the others right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *rest in rows:
+        click.echo("  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))

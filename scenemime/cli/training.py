@@ -1,0 +1,89 @@
+"""The commands that train and evaluate policies."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scenemime.cli.terminal import (
+    PATH,
+    ProgressLine,
+    echo_json,
+    echo_table,
+    json_option,
+    minutes_option,
+    output_option,
+    workspaces_argument,
+)
+from scenemime.learn.options import TrainSettings
+from scenemime.report.figures import METRICS, format_metric
+
+seed_option = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Of all random choices.")
+
+
+@click.command()
+@workspaces_argument
+@output_option("The policy's folder. Training resumes from what is in it.")
+@click.option(
+    "--recipe",
+    type=click.Choice(["finetune", "scratch", "full"]),
+    default="finetune",
+    show_default=True,
+    help="Fine-tune a policy, learn from nothing, or train two experts and distil a student.",
+)
+@minutes_option
+@click.option("--from", "start", default="pretrained", show_default=True, help="The policy to fine-tune.")
+@click.option("--preset", type=click.Choice(["cpu", "paper"]), default="cpu", help="The full recipe's sizes.")
+@click.option("--style", type=float, default=0.0, help="The share of the experts' reward that is given for style.")
+@seed_option
+def train(workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Train a policy on every take of the workspaces."""
+    settings = TrainSettings(**options)
+    from scenemime.learn import recipes
+
+    with ProgressLine() as progress:
+        policy = recipes.train(workspaces, output, settings, progress)
+    for name, phase in policy.training["phases"].items():
+        result = f"{phase['best']['success']:.0%} completed at {phase['best']['mpjpe_global_mm']:.1f} mm"
+        click.echo(f"{name}: {result}, after {phase['samples'] / 1e6:.2f}M samples in {phase['seconds']:.0f} s")
+    click.echo(f"policy: {output}")
+
+
+@click.command("eval")
+@click.argument("policy")
+@workspaces_argument
+@json_option
+@click.option("--rollouts", type=click.Path(file_okay=False, path_type=Path), help="Write each clip's rollout here.")
+@click.option("--whole", is_flag=True, help="Play each take from start to end, not in clips of 4 s.")
+@click.option("--physics-hz", type=int, default=60, show_default=True, help="The rate of the physics.")
+def evaluate(policy: str, workspaces: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+    """Measure how well POLICY, a folder or `pretrained`, follows the takes."""
+    from scenemime.learn import evaluation
+
+    with ProgressLine() as progress:
+        result = evaluation.evaluate(policy, workspaces, **options, progress=progress)
+    if as_json:
+        echo_json(result)
+        return
+    groups = {
+        "all": result,
+        "completed": result["completed"],
+        **(result["by_kind"] if len(result["by_kind"]) > 1 else {}),
+    }
+    rows = [[label, *(format_metric(group, name) for group in groups.values())] for name, label in METRICS.items()]
+    echo_table([["", *groups], *rows])
+
+
+@click.command()
+@click.argument("folders", metavar="FOLDER...", nargs=-1, required=True, type=PATH)
+@output_option("A new folder, for the workspaces under train/ and test/.")
+@click.option("--hold-out", default="", help="The actors of the test set, with commas between. Default: every sixth.")
+@seed_option
+def dataset(folders: tuple[Path, ...], output: Path, hold_out: str, seed: int) -> None:
+    """Build a training set and a test set, with seats, steps and clutter, from folders of BVH files."""
+    from scenemime.dataset.build import build_dataset
+
+    with ProgressLine() as progress:
+        counts = build_dataset(folders, output, hold_out.replace(",", " ").split(), seed, progress)
+    for split, count in counts.items():
+        click.echo(f"{output / split}: {count} takes")

@@ -1,0 +1,160 @@
+"""Write a training set and a test set, as workspaces, from folders of BVH files."""
+
+import csv
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from scenemime.body.model import BodyModel, load_body_model
+from scenemime.dataset import furniture
+from scenemime.dataset.variation import on_random_body, reseated, with_video_noise
+from scenemime.errors import InputError
+from scenemime.motion.importing import ImportSettings, read_landmarks
+from scenemime.motion.landmarks import Landmarks
+from scenemime.motion.motion import FPS, Motion
+from scenemime.progress import Progress, silent
+from scenemime.rotations import Z
+from scenemime.scene.collision import write_collision
+from scenemime.scene.heightmap import HeightMap
+from scenemime.sim.mujoco_sim import scene_overlaps
+from scenemime.sim.simulator import World
+from scenemime.storage import atomic, save_json
+from scenemime.tasks.reference import states_of
+from scenemime.tasks.takes import UNLABELLED
+from scenemime.workspace import ScenePaths, Workspace
+
+logger = logging.getLogger(__name__)
+
+MAX_SECONDS = 30
+"""A longer clip is cut, so that no one trial dominates."""
+MAX_OVERLAP = 0.06
+"""A motion that sinks deeper into the floor or its own supports for more than a moment is left out."""
+LADDER = 0.15
+"""Steps that rise by more than this share of the body's height need hands on rails, which are not built."""
+SURFACE_ERROR = 0.03
+"""Seats and steps are built up to this much too high or too low."""
+IN_THE_WAY = 0.06
+_CONDITIONS = {"floor": 0.45, "noisy": 0.3, "clutter": 0.25}
+
+
+@dataclass(frozen=True)
+class Source:
+    """One BVH file and its labels."""
+
+    path: Path
+    actor: str
+    kind: str
+    prop: str
+    """What bears weight besides the floor: none, seat or steps."""
+
+
+def find_sources(folder: Path) -> list[Source]:
+    """The BVH files directly in a folder, labelled by its `INDEX.csv` if it has one."""
+    files = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() == ".bvh")
+    if not files:
+        raise InputError(f"{folder}: no BVH files here")
+    labels = {}
+    if (index := folder / "INDEX.csv").exists():
+        lines = index.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines) if "".join(row).strip()]
+        header = [cell.lower() for cell in rows[0]] if rows else []
+        if "file" not in header:
+            raise InputError(f"{index}: the first row must name comma-separated columns, one of them `file`")
+        labels = {row.get("file"): row for row in (dict(zip(header, cells, strict=False)) for cells in rows[1:])}
+    defaults = [(path, labels.get(path.name, {}), path.stem.partition("_")[0]) for path in files]
+    return [
+        Source(
+            path, row.get("actor") or actor, row.get("kind") or UNLABELLED, (row.get("needs_prop") or "none").lower()
+        )
+        for path, row, actor in defaults
+    ]
+
+
+def build_dataset(
+    folders: Sequence[Path], output: Path, held_out: Sequence[str] = (), seed: int = 0, progress: Progress = silent
+) -> dict[str, int]:
+    """Write workspaces under `output/train` and `output/test`, and return how many takes each got.
+
+    No actor and no scene is in both. Unless `held_out` names the test's actors, they are every sixth by name.
+    """
+    if output.exists() and any(output.glob("*")):
+        raise InputError(f"{output}: not empty; a data set is written into a new folder")
+    sources = [source for folder in folders for source in find_sources(folder)]
+    actors = sorted({source.actor for source in sources})
+    if unknown := sorted(set(held_out) - set(actors)):
+        raise InputError(f"no clips of actor {unknown[0]}; the actors are {', '.join(actors)}")
+    model, counts = load_body_model(progress), Counter({"train": 0, "test": 0})
+    for done, source in enumerate(sources):
+        progress(done / len(sources), source.path.name)
+        split = "test" if source.actor in (held_out or actors[5::6]) else "train"
+        rng = np.random.default_rng([seed, zlib.crc32(source.path.name.encode())])
+        for number, (condition, motion, hulls) in enumerate(_variants(source, split == "test", model, rng)):
+            name = f"{source.path.stem}.{number}"
+            workspace = Workspace(output / split / (f"{condition}-{name}" if hulls else condition))
+            if hulls:
+                _write_scene(workspace.scene, hulls)
+            motion.save(workspace.take(name).motion)
+            save_json(workspace.take(name).labels, {"kind": source.kind, "actor": source.actor})
+            counts[split] += 1
+    return dict(counts)
+
+
+def _variants(
+    source: Source, test: bool, model: BodyModel, rng: np.random.Generator
+) -> Iterator[tuple[str, Motion, list[np.ndarray]]]:
+    """A clip and its mirror image, each under one condition. Clips with props are rarer, and come twice as often."""
+    landmarks = read_landmarks(source.path, ImportSettings())
+    if source.prop != "none":
+        conditions = [source.prop] * 4
+    else:
+        conditions = list(_CONDITIONS) if test else list(rng.choice(list(_CONDITIONS), 2, p=list(_CONDITIONS.values())))
+    for number, condition in enumerate(conditions):
+        motion, hulls = _staged(landmarks, condition, number, model, rng)
+        if motion is None:
+            logger.info("%s: left out, as no support could be built for it", source.path)
+            continue
+        if condition == "noisy" or (condition != "floor" and not test and rng.random() < 0.4):
+            motion = with_video_noise(motion, 1.0 if test else rng.uniform(0.4, 1.2), rng)
+        yield condition, motion, hulls
+
+
+def _staged(
+    landmarks: Landmarks, condition: str, number: int, model: BodyModel, rng: np.random.Generator
+) -> tuple[Motion | None, list[np.ndarray]]:
+    motion = on_random_body(landmarks, model, rng)
+    start = int(rng.integers(max(len(motion) - MAX_SECONDS * FPS, 0) + 1))
+    motion = motion[start : start + MAX_SECONDS * FPS]
+    motion = motion.mirrored() if number % 2 else motion
+    boxes = []
+    if condition == "seat" and (sitting := furniture.seated(motion)).any():
+        if number >= 2 and not furniture.steps(motion):
+            motion = reseated(motion, sitting, rng.uniform(0.38, 0.55) * motion.body.height / 1.72)
+        boxes += furniture.seats(motion, sitting, rng)
+    if condition in ("seat", "steps"):
+        boxes += furniture.steps(motion)
+    levels = np.sort([0.0] + [box.high[2] for box in boxes])
+    if condition == "steps" and np.diff(levels).max(initial=0) > LADDER * motion.body.height:
+        return None, []
+    exact = World(motion.body, tuple(hull for box in boxes for hull in box.hulls(0.0, rng)))
+    if np.percentile(scene_overlaps(exact, states_of(motion)[0][::2]).max(1), 97) > MAX_OVERLAP:
+        return None, []
+    error = rng.uniform(-SURFACE_ERROR, SURFACE_ERROR) * Z
+    boxes = [replace(box, low=box.low + error * (box.low[2] > 0), high=box.high + error) for box in boxes]
+    if condition == "clutter":
+        boxes += furniture.clutter(motion, rng.choice([0, IN_THE_WAY], p=[0.3, 0.7]), rng)
+    roughness = rng.choice([0, 0.004])
+    return motion, [hull for box in boxes for hull in box.hulls(roughness, rng)]
+
+
+def _write_scene(scene: ScenePaths, hulls: list[np.ndarray]) -> None:
+    mesh = trimesh.util.concatenate([trimesh.convex.convex_hull(hull) for hull in hulls])
+    with atomic(scene.mesh) as draft:
+        mesh.export(draft)
+    write_collision(scene.collision, hulls)
+    HeightMap.from_mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces)).save(scene.heightmap)

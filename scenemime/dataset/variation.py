@@ -1,0 +1,54 @@
+"""Variations of a motion: another body, another seat height, and the noise of a video capture."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from scenemime.body.model import BodyModel
+from scenemime.body.skeleton import JOINT, SIDES, to_local, to_world
+from scenemime.motion.importing import retarget
+from scenemime.motion.landmarks import Landmarks
+from scenemime.motion.motion import FPS, Motion
+from scenemime.motion.plant import ANKLES, HIPS, reach_ankles, stretches
+from scenemime.rotations import Z, from_rotvec
+
+HEIGHTS = (1.5, 1.95)
+
+
+def on_random_body(source: Landmarks, model: BodyModel, rng: np.random.Generator) -> Motion:
+    """The motion on a body of random height and build, with its steps scaled to match."""
+    shape = model.body_with_legs(np.interp(rng.uniform(*HEIGHTS), HEIGHTS, (0.7, 0.975))).shape
+    body = model.body(shape + np.append(0, rng.normal(0, 0.8, len(shape) - 1)))
+    return retarget(source.moved(np.eye(3), scale=body.leg_length / source.leg_length), body)
+
+
+def reseated(motion: Motion, sitting: np.ndarray, height: float) -> Motion:
+    """The same sitting on a seat of another height, with the feet where they were."""
+    hips = motion.joints[:, HIPS, 2].mean(1)
+    low, standing = np.median(hips[sitting]), motion.body.joints[HIPS[0], 2] - 0.04
+    near = np.zeros(len(motion))
+    for run in stretches(sitting):
+        near[max(run.start - 2 * FPS, 0) : run.stop + 2 * FPS] = 1
+    depth = gaussian_filter1d(
+        near * np.interp(hips, [low + 0.01, max(standing, low + 0.06)], [1, 0]), 7, mode="nearest"
+    )
+    root = motion.root + depth[:, None] * (height + motion.body.seat_depth - low) * Z
+    return reach_ankles(replace(motion, root=root), motion.joints[:, ANKLES])
+
+
+def with_video_noise(motion: Motion, strength: float, rng: np.random.Generator) -> Motion:
+    """Slow drift and faster wobble on the root and the joints; at strength 1 joints move by about 25 mm."""
+    local, frames = to_local(motion.rotations), len(motion)
+    angles = 0.012 * _smooth_noise((frames, 24, 3), 8, rng) + 0.005 * _smooth_noise((frames, 24, 3), 2, rng)
+    for side in SIDES:  # a video shows little of how hands and feet are turned
+        for part, gain in (("ankle", 4), ("foot", 4), ("shoulder", 3), ("elbow", 3), ("wrist", 6)):
+            angles[:, JOINT[f"{side}_{part}"]] *= gain
+    shift = (0.009 * _smooth_noise((frames, 3), 8, rng) + 0.002 * _smooth_noise((frames, 3), 2, rng)) * [1, 1, 0.7]
+    rotations = to_world(local @ from_rotvec(strength * angles))
+    return replace(motion, root=motion.root + strength * shift, rotations=rotations)
+
+
+def _smooth_noise(shape: tuple[int, ...], frames: float, rng: np.random.Generator) -> np.ndarray:
+    """Of unit variance, smooth along the first axis."""
+    return gaussian_filter1d(rng.normal(size=shape), frames, axis=0) * np.sqrt(2 * np.sqrt(np.pi) * frames)

@@ -1,0 +1,33 @@
+"""What a user chooses about training. This imports no torch, so that describing a job costs nothing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scenemime.errors import InputError
+
+MAX_MINUTES = 100_000
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    """One call of `train`."""
+
+    recipe: Literal["finetune", "scratch", "full"] = "finetune"
+    """Fine-tune a policy; learn one small network from nothing; or train both experts, route, and distil a student."""
+    minutes: float | None = None
+    """The longest that training may take. Without it, each phase's length grows with the number of clips."""
+    start: str = "pretrained"
+    """The policy to fine-tune."""
+    preset: Literal["cpu", "paper"] = "cpu"
+    """The full recipe's sizes."""
+    style: float = 0.0
+    """The share of the full recipe's experts' reward that is given for style."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and not 0 <= self.minutes <= MAX_MINUTES:
+            raise InputError(f"minutes must be between 0 and {MAX_MINUTES}, not {self.minutes}")
+        if not 0 <= self.style <= 1:
+            raise InputError(f"style must be between 0 and 1, not {self.style}")
+        if self.recipe != "full" and (self.style or self.preset != "cpu"):
+            raise InputError("a preset and the style reward belong to the full recipe; add --recipe full")

@@ -1,0 +1,79 @@
+"""A policy's folder: its weights as safetensors and ONNX, its character's MJCF, and its settings."""
+
+import logging
+import warnings
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from scenemime.body.body import Body
+from scenemime.errors import InputError
+from scenemime.learn.checkpoint import load_checkpoint, save_checkpoint
+from scenemime.learn.networks import Agent
+from scenemime.learn.settings import NetworkSettings, TransformerSettings
+from scenemime.motion.motion import FPS
+from scenemime.sim.character import BODIES, DRIVEN, character_spec
+from scenemime.storage import atomic, load_json, save_json, write_text
+from scenemime.tasks.actions import ACTIONS
+from scenemime.tasks.observations import OBSERVATIONS
+from scenemime.workspace import PolicyPaths
+
+PRETRAINED = Path(__file__).parent / "pretrained"
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """An agent, and how it was trained."""
+
+    agent: Agent
+    training: dict[str, Any]
+    """The recipe's name, and per phase its settings, samples, seconds and evaluations."""
+
+    @classmethod
+    def load(cls, source: Path | str) -> "Policy":
+        """Read a policy's folder, or with `pretrained` the shipped tracker."""
+        paths = PolicyPaths(PRETRAINED if str(source) == "pretrained" else Path(source))
+        if not paths.settings.is_file():
+            raise InputError(f"{source}: not a policy; give the folder that `train` wrote, or `pretrained`")
+        content, (sections, _) = load_json(paths.settings, "network", "training"), load_checkpoint(paths.weights)
+        try:
+            with torch.device("meta"):  # so that a wrong size in the file allocates nothing
+                agent = Agent(_network(**content["network"]))
+            agent.load_state_dict(sections["agent"], assign=True)
+        except (TypeError, KeyError, IndexError, RuntimeError):
+            raise InputError(
+                f"{source}: the weights do not fit the network that {paths.settings.name} describes"
+            ) from None
+        return cls(agent, content["training"])
+
+    def save(self, folder: Path, body: Body) -> None:
+        """Write the folder, with `body`'s humanoid as the character. The settings come last, and mark it complete."""
+        paths = PolicyPaths(folder)
+        save_checkpoint(paths.weights, {"agent": self.agent.state_dict()}, {})
+        write_text(paths.character, character_spec(body).to_xml())
+        with atomic(paths.onnx) as draft:
+            _export_onnx(self.agent, draft)
+        interface = {"fps": FPS, "observations": OBSERVATIONS, "actions": ACTIONS, "bodies": BODIES, "joints": DRIVEN}
+        save_json(paths.settings, interface | {"network": asdict(self.agent.settings), "training": self.training})
+
+
+def _network(actor: list[int] | dict[str, int], critic: list[int], height_code: int) -> NetworkSettings:
+    shape = TransformerSettings(**actor) if isinstance(actor, dict) else tuple(actor)
+    return NetworkSettings(shape, tuple(critic), height_code)
+
+
+def _export_onnx(agent: Agent, path: Path) -> None:
+    """The actor with its input scaling: `observations` (N, OBSERVATIONS) in, mean `actions` (N, ACTIONS) out."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            agent,
+            (torch.zeros(2, OBSERVATIONS, device=agent.device),),
+            path,
+            input_names=["observations"],
+            output_names=["actions"],
+            dynamic_axes={"observations": {0: "batch"}, "actions": {0: "batch"}},
+            dynamo=False,  # the newer exporter takes longer than a whole fine-tuning
+        )

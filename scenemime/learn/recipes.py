@@ -1,0 +1,129 @@
+"""From workspaces to a policy: fine-tuning, learning from nothing, or ComplexMimic's experts and student."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+
+from scenemime.errors import InputError
+from scenemime.learn.networks import Agent, training_device
+from scenemime.learn.options import TrainSettings
+from scenemime.learn.phase import Phase
+from scenemime.learn.policy import Policy
+from scenemime.learn.rollouts import play
+from scenemime.learn.settings import FINETUNE, PRESETS, SCRATCH, NetworkSettings, PhaseSettings, Preset
+from scenemime.learn.teachers import Teachers
+from scenemime.progress import Progress, silent
+from scenemime.sim.mujoco_sim import core_count
+from scenemime.storage import write_text
+from scenemime.tasks.reference import leans_on_scene
+from scenemime.tasks.takes import load_takes
+from scenemime.tasks.tracking import Library
+from scenemime.workspace import PolicyPaths
+
+
+def train(
+    workspaces: Sequence[Path], output: Path, settings: TrainSettings | None = None, progress: Progress = silent
+) -> Policy:
+    """Train a policy on every take of the workspaces and write it to `output`, resuming what is there."""
+    settings = settings or TrainSettings()
+    progress(0.0, "loading the takes")
+    library = Library.of(load_takes(workspaces))
+    start = Policy.load(settings.start).agent if settings.recipe == "finetune" else None
+    torch.set_num_threads(core_count())
+    with _alone_in(output):
+        course = Course(PolicyPaths(output), settings.minutes, settings.seed, progress)
+        course.paths.routing.unlink(missing_ok=True)
+        if start:
+            agent = course.learn("finetune", start, library, replace(FINETUNE, network=start.settings), last=True)
+        elif settings.recipe == "scratch":
+            agent = course.learn("scratch", course.new_agent(SCRATCH.network), library, SCRATCH, last=True)
+        else:
+            preset = PRESETS[settings.preset].with_style(settings.style)
+            agent = course.distil(library, preset, course.experts(library, preset))
+        policy = Policy(agent, {"recipe": settings.recipe, "phases": course.phases})
+        policy.save(output, library.takes[0].motion.body)
+    return policy
+
+
+def route(imitation: Agent, library: Library) -> np.ndarray:
+    """Per clip, whether the imitation expert fails it in its scene, which makes it the interaction expert's."""
+    return np.array([not rollout.completed for rollout in play(imitation.act, library, library.clips)])
+
+
+class Course:
+    """Runs phases one after another in one policy's folder; time that one leaves over goes to the next."""
+
+    def __init__(self, paths: PolicyPaths, minutes: float | None, seed: int, progress: Progress) -> None:
+        self.paths = paths
+        self.phases: dict[str, dict[str, Any]] = {}
+        self._seconds, self._seed, self._progress = None if minutes is None else 60 * minutes, seed, progress
+        self._done = 0.0
+
+    def new_agent(self, network: NetworkSettings) -> Agent:
+        """An untrained agent, the same for the same seed."""
+        torch.manual_seed(self._seed)
+        return Agent(network)
+
+    def experts(self, library: Library, preset: Preset) -> Teachers:
+        """Train the imitation expert without scenes and the interaction expert in them, and route the clips."""
+        takes = [take for take in library.takes if not leans_on_scene(take)] or library.takes
+        bare = Library.of([take.on_bare_floor() for take in takes])
+        imitation = self.learn("imitation", self.new_agent(preset.imitation.network), bare, preset.imitation)
+        interaction = self.new_agent(preset.interaction.network)
+        if preset.chain_experts:
+            interaction.load_state_dict(imitation.state_dict(), strict=False)
+        interaction = self.learn("interaction", interaction, library, preset.interaction)
+        for name, expert in (("imitation", imitation), ("interaction", interaction)):
+            policy = Policy(expert, {"recipe": "full", "phases": {name: self.phases[name]}})
+            policy.save(self.paths.phase(name), library.takes[0].motion.body)
+        critical = route(imitation, library)
+        routing = {
+            c.name: "interaction" if hard else "imitation" for c, hard in zip(library.clips, critical, strict=True)
+        }
+        write_text(self.paths.routing, json.dumps(routing, indent=1) + "\n")
+        return Teachers(imitation, interaction, critical, preset.distillation)
+
+    def distil(self, library: Library, preset: Preset, teachers: Teachers) -> Agent:
+        """Train the student. It sees what the interaction expert sees, and starts with that one's critic."""
+        student = self.new_agent(preset.student.network)
+        student.normaliser.load_state_dict(teachers.interaction.normaliser.state_dict())
+        student.critic.load_state_dict(teachers.interaction.critic.state_dict())
+        return self.learn("student", student, library, preset.student, teachers, last=True)
+
+    def learn(
+        self,
+        name: str,
+        agent: Agent,
+        library: Library,
+        settings: PhaseSettings,
+        teachers: Teachers | None = None,
+        last: bool = False,
+    ) -> Agent:
+        """Run or resume one phase. Only the `last` one goes on when a finished policy is trained again."""
+        start, share = self._done, 1 - self._done if last else settings.share
+        seconds = None if self._seconds is None else self._seconds * share / (1 - start)
+        phase = Phase(agent.to(training_device()), library, settings, self.paths.phase(name), teachers, self._seed)
+        record = phase.run(seconds, lambda done, text: self._progress(start + done * share, f"{name}: {text}"), last)
+        self._done += share
+        if self._seconds is not None and seconds is not None:
+            self._seconds -= min(record.seconds, seconds)
+        figures = {"samples": record.samples, "seconds": record.seconds, "best": record.best, "history": record.history}
+        self.phases[name] = figures | {"settings": asdict(settings)}
+        return agent
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", blocking=False):
+            yield
+    except Timeout:
+        raise InputError(f"{folder}: another training is writing here") from None
