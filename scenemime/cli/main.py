@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from scenemime.cli import inspect, training
+from scenemime.cli import capturing, doctor, inspect, training
+from scenemime.cli.terminal import Warnings
 from scenemime.errors import ScenemimeError
 
 
@@ -31,10 +32,10 @@ class Commands(click.Group):
 @click.version_option(package_name="scenemime")
 def main() -> None:
     """Film a person with two iPhones; get a humanoid controller that does the same in the same room."""
-    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
+    logging.basicConfig(level=logging.WARNING, handlers=[Warnings()], force=True)
 
 
-for command in (inspect.inspect, training.train, training.evaluate, training.dataset):
+for command in (*capturing.COMMANDS, *training.COMMANDS, inspect.inspect, doctor.doctor):
     main.add_command(command)
 for service in entry_points(group="scenemime.commands"):
     main.add_command(service.load(), service.name)

@@ -1,6 +1,7 @@
 """What commands share: results go to standard output, progress to standard error."""
 
 import json
+import logging
 import sys
 import time
 from pathlib import Path
@@ -41,6 +42,20 @@ class ProgressLine:
     def __exit__(self, *_: object) -> None:
         if self._live:
             click.echo("\x1b[K", err=True, nl=False)
+
+
+class Warnings(logging.Handler):
+    """Shows each warning once, though several stages may read the file that causes it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        """Write a warning over the progress line."""
+        if (message := record.getMessage()) not in self._shown:
+            self._shown.add(message)
+            click.echo(f"\x1b[Kwarning: {message}", err=True)
 
 
 def echo_json(result: dict[str, Any]) -> None:

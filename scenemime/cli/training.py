@@ -87,3 +87,6 @@ def dataset(folders: tuple[Path, ...], output: Path, hold_out: str, seed: int) -
         counts = build_dataset(folders, output, hold_out.replace(",", " ").split(), seed, progress)
     for split, count in counts.items():
         click.echo(f"{output / split}: {count} takes")
+
+
+COMMANDS = train, evaluate, dataset

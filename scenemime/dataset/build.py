@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -153,7 +154,7 @@ def _staged(
 
 
 def _write_scene(scene: ScenePaths, hulls: list[np.ndarray]) -> None:
-    mesh = trimesh.util.concatenate([trimesh.convex.convex_hull(hull) for hull in hulls])
+    mesh: Any = trimesh.util.concatenate([trimesh.convex.convex_hull(hull) for hull in hulls])
     with atomic(scene.mesh) as draft:
         mesh.export(draft)
     write_collision(scene.collision, hulls)

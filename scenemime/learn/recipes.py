@@ -1,17 +1,14 @@
 """From workspaces to a policy: fine-tuning, learning from nothing, or ComplexMimic's experts and student."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 
-from scenemime.errors import InputError
 from scenemime.learn.networks import Agent, training_device
 from scenemime.learn.options import TrainSettings
 from scenemime.learn.phase import Phase
@@ -21,7 +18,7 @@ from scenemime.learn.settings import FINETUNE, PRESETS, SCRATCH, NetworkSettings
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress, silent
 from scenemime.sim.mujoco_sim import core_count
-from scenemime.storage import write_text
+from scenemime.storage import exclusive, write_text
 from scenemime.tasks.reference import leans_on_scene
 from scenemime.tasks.takes import load_takes
 from scenemime.tasks.tracking import Library
@@ -37,7 +34,7 @@ def train(
     library = Library.of(load_takes(workspaces))
     start = Policy.load(settings.start).agent if settings.recipe == "finetune" else None
     torch.set_num_threads(core_count())
-    with _alone_in(output):
+    with exclusive(output):
         course = Course(PolicyPaths(output), settings.minutes, settings.seed, progress)
         course.paths.routing.unlink(missing_ok=True)
         if start:
@@ -117,13 +114,3 @@ class Course:
         figures = {"samples": record.samples, "seconds": record.seconds, "best": record.best, "history": record.history}
         self.phases[name] = figures | {"settings": asdict(settings)}
         return agent
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            yield
-    except Timeout:
-        raise InputError(f"{folder}: another training is writing here") from None

@@ -34,6 +34,10 @@ class ImportSettings:
     shift: tuple[float, float] = (0.0, 0.0)
     """Metres along x and y."""
 
+    def __post_init__(self) -> None:
+        if not all(abs(value) < 1e4 for value in (self.turn, *self.shift)):
+            raise InputError("the turn and the shift must be finite, and the shift under 10 km")
+
 
 def read_landmarks(path: Path, settings: ImportSettings) -> Landmarks:
     """The landmarks of a BVH file, placed in the workspace."""
@@ -53,12 +57,7 @@ def retarget(source: Landmarks, body: Body, ground: HeightMap | None = None) -> 
     return plant(copy_pose(source, body), ankles, ground)
 
 
-def import_take(
-    path: Path, take: TakePaths, scene: ScenePaths, settings: ImportSettings, progress: Progress = silent
-) -> Motion:
-    """Write a BVH file's motion as a take, resting on the scene if there is one."""
-    source = read_landmarks(path, settings)
+def write_take(source: Landmarks, take: TakePaths, scene: ScenePaths, progress: Progress = silent) -> None:
+    """Write the source's motion as a take, on a body of its own size, resting on the scene if there is one."""
     body = load_body_model(progress).body_with_legs(source.leg_length)
-    motion = retarget(source, body, HeightMap.load(scene.heightmap) if scene.heightmap.exists() else None)
-    motion.save(take.motion)
-    return motion
+    retarget(source, body, HeightMap.load(scene.heightmap) if scene.heightmap.exists() else None).save(take.motion)

@@ -74,7 +74,7 @@ def _match_joints(bvh: Bvh) -> dict[str, int]:
     """Only hands, feet and the head go by name. Rigs disagree on what "LeftLeg" or "LeftShoulder" is."""
     names = [_words(name) for name in bvh.names]
     lengths = np.linalg.norm(bvh.offsets, axis=1)
-    found = {}
+    found: dict[str, int] = {}
     for side in SIDES:
         for pattern, parts in (
             ("foot|ankle", ("ankle", "knee", "hip")),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, lru_cache
 
 import mujoco
@@ -102,8 +103,6 @@ class MujocoSimulator:
         rows = group.rows
         group.qpos[:], group.qvel[:], group.targets[:] = self.qpos[rows], self.qvel[rows], targets[rows]
         group.time[:] = 1.0
-        try:
+        with suppress(SimulationError):  # those simulations keep their old clock, which marks them
             group.batch.step(nstep=self._substeps)
-        except SimulationError:
-            pass  # those simulations keep their old clock, which marks them
         self.qpos[rows], self.qvel[rows], self._elapsed[rows] = group.qpos, group.qvel, group.time - 1.0

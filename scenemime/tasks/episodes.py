@@ -56,7 +56,7 @@ class Episodes:
         frames = task.frames - task.library.reference.first[task.takes]
         ended, retry = failed | (frames >= self._windows[self.clips, 1]), failed.copy()
         self._steps += 1
-        for group in np.flatnonzero(self._turns == self._steps % HOLD):
+        for group in np.flatnonzero(self._turns == self._steps % HOLD).tolist():
             self._move(group)
             ended[task.members[group]], retry[task.members[group]] = True, False
         self._restart(np.flatnonzero(ended), retry[ended])

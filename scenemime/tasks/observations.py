@@ -109,7 +109,7 @@ def _errors(
     error, joint = (0.0, 0.0, 0.0), -1
     for axis in ACTED:
         if axis // 3 != joint:
-            joint = axis // 3
+            joint = int(axis // 3)
             error = between(quat(qpos, 7 + 4 * joint), quat(reference.qpos[frame], 7 + 4 * joint))
         at = put(row, at, (error[axis % 3], reference.qvel[frame, 6 + axis] - qvel[6 + axis]))
     for body in FEET:

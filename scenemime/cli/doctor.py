@@ -1,0 +1,60 @@
+"""`scenemime doctor`: what is installed, what is missing, and how to get it."""
+
+import importlib
+from collections.abc import Callable
+
+import click
+
+from scenemime.cli.terminal import ProgressLine
+from scenemime.errors import ScenemimeError, SetupError
+
+
+@click.command()
+@click.option("--fetch", is_flag=True, help="Get the pose model and prepare the body model now, not on first use.")
+def doctor(fetch: bool) -> None:
+    """Say what is installed, what is missing, and how to get it."""
+    from scenemime.body.model import body_model_ready, load_body_model
+    from scenemime.perception.weights import pose_weights, pose_weights_ready
+    from scenemime.scene import native
+    from scenemime.storage import cache_dir
+
+    if fetch:
+        with ProgressLine() as progress:
+            pose_weights(lambda done, message: progress(done, f"pose model: {message}"))
+            load_body_model(lambda done, message: progress(done, f"body model: {message}"))
+    later = "not yet; it comes on first use, or with `scenemime doctor --fetch`"
+    checks: dict[str, Callable[[], object]] = {
+        "Open3D": lambda: native.open3d().__version__,
+        "pycolmap": lambda: native.pycolmap().__version__,
+        "video": lambda: _version("av", "av"),
+        "LiteRT": lambda: _version("ai_edge_litert", "ai-edge-litert"),
+        "MuJoCo": lambda: _version("mujoco", "mujoco-core"),
+        "numba": lambda: _version("numba", "numba"),
+        "torch": lambda: _version("torch", "torch"),
+        "training": _hardware,
+        "pose model": lambda: pose_weights().landmarks.parent if pose_weights_ready() else later,
+        "body model": lambda: cache_dir() if body_model_ready() else later,
+    }
+    missing = []
+    for name, check in checks.items():
+        try:
+            click.echo(f"{name:<11} {check()}")
+        except (ScenemimeError, ImportError) as error:
+            click.echo(f"{name:<11} MISSING: {error}")
+            missing.append(name)
+    if missing:
+        raise SetupError(f"missing: {', '.join(missing)}")
+
+
+def _version(module: str, package: str) -> str:
+    try:
+        return getattr(importlib.import_module(module), "__version__", "installed")
+    except (ImportError, OSError) as error:
+        raise SetupError(f"{error}. Run: pip install --force-reinstall {package}") from None
+
+
+def _hardware() -> str:
+    from scenemime.learn.networks import training_device
+    from scenemime.sim.mujoco_sim import core_count
+
+    return f"physics on {core_count()} cores, networks on {training_device().type}"

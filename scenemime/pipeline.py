@@ -1,0 +1,209 @@
+"""The one graph of stages, from a capture's recordings to a policy and its report."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from scenemime.capture import Capture, open_capture
+from scenemime.errors import InputError
+from scenemime.learn.options import TrainSettings
+from scenemime.mocap.stages import CalibrationSettings, FitSettings, calibrate_take, fit_take
+from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
+from scenemime.perception.stages import PerceptionSettings, perceive
+from scenemime.progress import Progress, portion, silent
+from scenemime.recordings import open_recording
+from scenemime.scene.stages import SceneSettings, build_anchors, build_collision, import_scene, reconstruct_scene
+from scenemime.stage import Stage
+from scenemime.storage import exclusive, save_json
+from scenemime.workspace import PolicyPaths, Workspace
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The settings of every stage."""
+
+    until: Literal["scene", "motion", "policy"] = "policy"
+    scene: SceneSettings = field(default_factory=SceneSettings)
+    perception: PerceptionSettings = field(default_factory=PerceptionSettings)
+    calibration: dict[str, CalibrationSettings] = field(default_factory=dict)
+    """By take; the others get the defaults."""
+    fit: dict[str, FitSettings] = field(default_factory=dict)
+    """By take."""
+    training: TrainSettings = field(default_factory=TrainSettings)
+
+
+def run(
+    capture: Path, output: Path, settings: RunSettings | None = None, progress: Progress = silent
+) -> dict[str, str]:
+    """Take a capture as far as `settings.until`, going on from the stages that are finished.
+
+    Returns the cause for each take that was refused. If all are, the first cause is raised.
+    """
+    settings, workspace = settings or RunSettings(), Workspace(output)
+    with open_capture(capture) as found:
+        if unknown := sorted((settings.calibration.keys() | settings.fit.keys()) - found.takes.keys()):
+            raise InputError(f"{capture}: there is no take {unknown[0]}; it has {', '.join(found.takes)}")
+        refused = _unreadable(found)
+        with exclusive(output):
+            return execute(plan(found, workspace, settings), workspace, progress, refused)
+
+
+def scan(recording: Path, output: Path, settings: SceneSettings | None = None, progress: Progress = silent) -> None:
+    """Make a workspace's scene from a scan."""
+    _check_recording(recording)
+    with exclusive(output):
+        execute(scene_stages(recording, Workspace(output), settings or SceneSettings()), Workspace(output), progress)
+
+
+def import_motions(
+    files: Sequence[Path],
+    output: Path,
+    mesh: Path | None = None,
+    settings: ImportSettings | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Make takes of BVH files, in `mesh` or else in the scene that the workspace has. Returns the takes' names.
+
+    Nothing is written unless every file can be read.
+    """
+    workspace, sources = Workspace(output), {}
+    for path in files:
+        if path.stem in sources or path.stem.startswith("."):
+            raise InputError(f"{path}: takes are named by their file, and this name is hidden or given twice")
+        progress(0.0, f"reading {path.name}")
+        sources[path.stem] = read_landmarks(path, settings or ImportSettings())
+    if filmed := [name for name in sources if workspace.take(name).quality.exists()]:
+        raise InputError(f"{output}: it has a filmed take named {filmed[0]}; rename the file")
+    with exclusive(output):
+        if mesh:
+            work = partial(import_scene, mesh, workspace.scene, SceneSettings())
+            stages = [Stage("mesh", work, (mesh,), (workspace.scene.mesh,)), _collision(workspace, SceneSettings())]
+            execute(stages, workspace, portion(progress, 0, 0.5))
+        for done, (name, source) in enumerate(sources.items()):
+            part = portion(progress, 0.5 + done / len(sources) / 2, 1)
+            part(0.0, f"retargeting {name}")
+            write_take(source, workspace.take(name), workspace.scene, part)
+    return list(sources)
+
+
+def plan(capture: Capture, workspace: Workspace, settings: RunSettings) -> list[Stage]:
+    """The stages of a run, each after those whose outputs it reads."""
+    stages = scene_stages(capture.scan, workspace, settings.scene)
+    if settings.until != "scene":
+        stages += [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
+    scene, takes = workspace.scene, sorted({*capture.takes, *(take.name for take in workspace.takes())})
+    inputs = (scene.collision, scene.heightmap, *(workspace.take(name).motion for name in takes))
+    if trained := settings.until == "policy":
+        policy = PolicyPaths(workspace.policy)
+        outputs = policy.settings, policy.weights, policy.onnx, policy.character, workspace.metrics
+        work = partial(_train, workspace, settings.training)
+        stages.append(Stage("policy", work, inputs, outputs, (settings.training, takes), weight=6))
+        inputs += (policy.weights, workspace.metrics)
+    work = partial(_report, workspace, capture.takes, trained)
+    return [*stages, Stage("report", work, (scene.mesh, *inputs), (workspace.report,), (settings.until, takes))]
+
+
+def scene_stages(recording: Path, workspace: Workspace, settings: SceneSettings) -> list[Stage]:
+    """From a scan to the mesh, the anchors and the collision shapes."""
+    scene = workspace.scene
+    mesh, anchors = (partial(work, recording, scene, settings) for work in (reconstruct_scene, build_anchors))
+    return [
+        Stage("mesh", mesh, (recording,), (scene.mesh, scene.cameras), settings, weight=2),
+        Stage("anchors", anchors, (recording, scene.mesh, scene.cameras), (scene.anchors,), settings, weight=2),
+        _collision(workspace, settings),
+    ]
+
+
+def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settings: RunSettings) -> list[Stage]:
+    """From the phones' recordings of one take to its motion."""
+    take, scene, names = workspace.take(name), workspace.scene, sorted(phones)
+    calibration, fit = settings.calibration.get(name, CalibrationSettings()), settings.fit.get(name, FitSettings())
+    stages = []
+    for phone, recording in phones.items():
+        work, found = partial(perceive, recording, take.perception(phone), settings.perception), take.perception(phone)
+        stages.append(Stage(f"{name}/perception/{phone}", work, (recording,), (found,), settings.perception, name))
+    seen = (scene.mesh, *map(phones.__getitem__, names), *map(take.perception, names))
+    cameras = tuple(map(take.cameras, names))
+    calibrate, body = (
+        partial(calibrate_take, phones, scene, take, calibration),
+        partial(fit_take, phones, scene, take, fit),
+    )
+    return [
+        *stages,
+        Stage(f"{name}/calibration", calibrate, (*seen, scene.anchors), cameras, calibration, name),
+        Stage(f"{name}/fit", body, (*seen, *cameras), (take.motion, take.quality), fit, name),
+    ]
+
+
+def execute(
+    stages: Sequence[Stage], workspace: Workspace, progress: Progress, refused: dict[str, str] | None = None
+) -> dict[str, str]:
+    """Run stages in order, leaving out the rest of a take once it is refused. Returns the causes, by take."""
+    refused, done, total = dict(refused or {}), 0.0, sum(stage.weight for stage in stages)
+    takes = {stage.take for stage in stages if stage.take}
+    for stage in stages:
+        try:
+            if stage.take not in refused:
+                stage.run(workspace, portion(progress, done / total, (done + stage.weight) / total))
+        except InputError as error:
+            if stage.take is None or takes <= {stage.take, *refused}:
+                raise
+            refused[stage.take] = str(error)
+        if stage.take is not None and stage.take in refused:
+            _set_aside(workspace.take(stage.take).motion)
+        done += stage.weight
+    return refused
+
+
+def _set_aside(motion: Path) -> None:
+    """A refused take's earlier motion is of other recordings or another scene. It is kept, but no longer used."""
+    if motion.exists():
+        kept = motion.replace(motion.with_name("motion-outdated.npz"))
+        logger.warning("the take's earlier motion is kept as %s", kept)
+
+
+def _check_recording(path: Path) -> None:
+    with open_recording(path):
+        pass
+
+
+def _unreadable(capture: Capture) -> dict[str, str]:
+    """Open every recording before the long work starts."""
+    _check_recording(capture.scan)
+    refused = {}
+    for name, phones in capture.takes.items():
+        try:
+            if len(phones) < 2:
+                raise InputError(f"takes/{name}: a take needs the recordings of two phones, and it has {len(phones)}")
+            for recording in phones.values():
+                _check_recording(recording)
+        except InputError as error:
+            refused[name] = str(error)
+    if len(refused) == len(capture.takes):
+        raise InputError(next(iter(refused.values())))
+    return refused
+
+
+def _collision(workspace: Workspace, settings: SceneSettings) -> Stage:
+    scene = workspace.scene
+    work = partial(build_collision, scene, settings)
+    return Stage("collision", work, (scene.mesh,), (scene.collision, scene.heightmap), settings)
+
+
+def _train(workspace: Workspace, settings: TrainSettings, progress: Progress) -> None:
+    from scenemime.learn.evaluation import evaluate
+    from scenemime.learn.recipes import train
+
+    train([workspace.root], workspace.policy, settings, progress)
+    save_json(workspace.metrics, evaluate(workspace.policy, [workspace.root]))
+
+
+def _report(workspace: Workspace, recordings: dict[str, dict[str, Path]], trained: bool, progress: Progress) -> None:
+    from scenemime.report.page import write_report
+
+    write_report(workspace, recordings, workspace.policy if trained else None, progress)

@@ -1,0 +1,65 @@
+"""A stage: work from files to files that is skipped while its inputs and settings stay the same."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+
+from scenemime.errors import InputError
+from scenemime.progress import Progress
+from scenemime.storage import load_json, save_json
+from scenemime.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One node of the pipeline."""
+
+    name: str
+    work: Callable[[Progress], object]
+    inputs: tuple[Path, ...]
+    """Files or folders. Their content counts, and not where they lie."""
+    outputs: tuple[Path, ...]
+    settings: object = None
+    """Anything whose `repr` says all about it."""
+    take: str | None = None
+    """The take that it belongs to. If it fails, other takes go on."""
+    weight: float = 1.0
+    """Its rough share of the time, beside other stages."""
+
+    def run(self, workspace: Workspace, progress: Progress) -> None:
+        """Do the work unless it is done already. Progress messages get the stage's name in front."""
+        stamp, fingerprint = workspace.stamp(self.name), self._fingerprint()
+        if _stamped(stamp) == fingerprint and all(path.exists() for path in self.outputs):
+            progress(1.0, f"{self.name}: up to date")
+            return
+        stamp.unlink(missing_ok=True)  # if the work is killed half way, its outputs are of two runs
+        progress(0.0, f"{self.name}: starting")
+        self.work(lambda done, message: progress(done, f"{self.name}: {message}"))
+        save_json(stamp, {"fingerprint": fingerprint, "settings": repr(self.settings)})
+
+    def _fingerprint(self) -> str:
+        parts = (version("scenemime"), self.settings, [_content(path) for path in self.inputs])
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def _stamped(stamp: Path) -> str | None:
+    try:
+        return load_json(stamp, "fingerprint")["fingerprint"]
+    except InputError:
+        return None
+
+
+def _content(path: Path) -> list[tuple[str, str]]:
+    files = sorted(path.rglob("[!.]*")) if path.is_dir() else [path]
+    states = [(file, file.stat()) for file in files if file.is_file()]
+    return [(str(file.relative_to(path)), _digest(file, s.st_size, s.st_ctime_ns, s.st_ino)) for file, s in states]
+
+
+@lru_cache(maxsize=1 << 17)
+def _digest(file: Path, *state: int) -> str:
+    """A recording is an input of several stages, and is read once while its `state` stays the same."""
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
