@@ -28,7 +28,7 @@ _CHUNK = 256
 
 @dataclass(frozen=True)
 class Anchors:
-    """A features of a room. A scan without colour has none."""
+    """A room's features, A of them. A scan without colour has none."""
 
     points: np.ndarray
     """(A, 3) metres, in the workspace's frame."""

@@ -24,8 +24,10 @@ WALK = np.array([0.0005, 0.0005, 0.001, 0.003, 0.003, 0.003])
 """The odometry's error over one metre: radians about x, y and z, then metres along them."""
 TILT = 0.005
 """How well a frame knows gravity, in radians."""
-SCALE = 0.005
-"""How well depth and odometry agree in scale."""
+SCALE = 0.02
+"""How well depth and odometry agree in scale. Real scans differ by up to 3%."""
+LIDAR_SCALE = 0.008
+"""A time of flight is not off by more than this share, so a larger difference in scale is the odometry's."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,10 @@ def close_drift(surfels: Surfels, odometry: np.ndarray, partners: list[np.ndarra
         change = state[:-1].reshape(-1, 6)
         turned = Rotation.from_rotvec(change[:, :3]).as_matrix() @ odometry[:, :3, :3]
         aligned = Alignment(rigid(turned, odometry[:, :3, 3] + change[:, 3:]), 1 + state[-1])
-    return aligned
+    depth_scale = 1 + state[-1] / (1 + (state[-1] / LIDAR_SCALE) ** 4)
+    places = aligned.cam_to_world[:, :3, 3]
+    places = places[0] + (places - places[0]) * depth_scale / aligned.depth_scale
+    return Alignment(rigid(aligned.cam_to_world[:, :3, :3], places), depth_scale)
 
 
 def disagreement(surfels: Surfels, aligned: Alignment, partners: list[np.ndarray]) -> float:

@@ -15,7 +15,7 @@ _FAR = 100.0
 
 
 def fuse(keyframes: Keyframes, colours: Iterable[tuple[int, np.ndarray]], voxel: float, progress: Progress) -> Mesh:
-    """The surface of the keyframes' depth. `colours` gives rows of `keyframes` with an RGB image of the depth's size."""
+    """The surface of the keyframes' depth. `colours` gives rows of `keyframes` with RGB at the depth's size."""
     o3d = open3d()
     kinds = (o3d.core.float32, o3d.core.uint16, o3d.core.uint16)
     grid = o3d.t.geometry.VoxelBlockGrid(("tsdf", "weight", "color"), kinds, (1, 1, 3), voxel, 8, 4096)

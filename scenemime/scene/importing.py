@@ -8,7 +8,7 @@ import trimesh
 
 from scenemime.errors import InputError
 from scenemime.recordings.cameras import Y_UP_TO_Z_UP, rigid
-from scenemime.scene.mesh import GREY, Mesh
+from scenemime.scene.mesh import Mesh, vertex_colours
 from scenemime.scene.surface import FLOOR_NOISE, normals_and_areas
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def _read(path: Path) -> Mesh:
             # An empty resolver keeps the file from naming others, such as textures, that would then be opened.
             scene = trimesh.load_scene(file, path.suffix.lower()[1:], resolver={}, process=False)
         parts = [part for part in scene.dump() if isinstance(part, trimesh.Trimesh) and len(part.faces)]
-        colours = [_colours(part) for part in parts]
+        colours = [vertex_colours(part) for part in parts]
     except Exception as error:  # trimesh's parsers raise whatever they run into.
         raise InputError(f"{path}: the mesh is damaged ({error})") from None
     if not 0 < sum(len(part.faces) for part in parts) <= MAX_FACES:
@@ -71,13 +71,6 @@ def _read(path: Path) -> Mesh:
     if not np.abs(vertices).max() <= MAX_REACH:
         raise InputError(f"{path}: the mesh reaches past {MAX_REACH:.0f} m or holds NaN; export it in metres")
     return Mesh(np.asarray(vertices), np.asarray(faces), np.concatenate(colours))
-
-
-def _colours(part: trimesh.Trimesh) -> np.ndarray:
-    visual = part.visual.to_color() if isinstance(part.visual, trimesh.visual.TextureVisuals) else part.visual
-    if visual is None or not visual.defined:
-        return np.full((len(part.vertices), 3), GREY, np.uint8)
-    return np.broadcast_to(np.asarray(visual.vertex_colors)[..., :3], (len(part.vertices), 3))
 
 
 def _floor(mesh: Mesh) -> tuple[float, float]:

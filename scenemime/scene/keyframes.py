@@ -55,14 +55,19 @@ def select_keyframes(recording: Recording, usable: np.ndarray, step: float, coun
 
 
 def trusted_depth(depth: Depth) -> np.ndarray:
-    """Metres (H, W), with 0 where confidence is low or the pixel floats between a near and a far surface."""
+    """Metres (H, W), with 0 where confidence is low or the pixel floats between a near and a far surface.
+
+    Medium confidence counts only beside high confidence. There it completes the edges of furniture; elsewhere it is
+    glass, foliage or out of range.
+    """
+    beside_high = cv2.dilate(depth.confidence, np.ones((7, 7), np.uint8)) == 2
     inverse = np.divide(1, depth.metres, out=np.zeros_like(depth.metres), where=depth.metres > 0.05)
-    bend = np.abs(cv2.Laplacian(inverse, cv2.CV_32F)) * depth.metres
-    return np.where((depth.confidence > 0) & (inverse > 0) & (bend < 0.06), depth.metres, 0)
+    bend = np.abs(cv2.Laplacian(inverse, cv2.CV_32F, borderType=cv2.BORDER_REPLICATE)) * depth.metres
+    return np.where((depth.confidence > 0) & beside_high & (inverse > 0) & (bend < 0.06), depth.metres, 0)
 
 
 def load_keyframes(recording: Recording, indices: np.ndarray, max_depth: float | None, progress: Progress) -> Keyframes:
-    """Decode the depth of these frames. Without a `max_depth`, the cut-off is as far as the scan sees with confidence."""
+    """Decode the depth of these frames. Without a `max_depth`, the scan's own confident range decides."""
     shrink = min(1, MAX_DEPTH_SIDE / max(recording.depth_size))
     size = (max(8, round(recording.depth_size[0] * shrink)), max(8, round(recording.depth_size[1] * shrink)))
     depth = np.empty((len(indices), *size[::-1]), np.float32)

@@ -57,4 +57,12 @@ class Mesh:
             raise InputError(f"{path}: no such file") from None
         except (ValueError, KeyError, IndexError) as error:
             raise InputError(f"{path}: the file is damaged ({error})") from None
-        return cls(np.asarray(mesh.vertices), np.asarray(mesh.faces), np.asarray(mesh.visual.vertex_colors)[:, :3])
+        return cls(np.asarray(mesh.vertices), np.asarray(mesh.faces), vertex_colours(mesh))
+
+
+def vertex_colours(mesh: trimesh.Trimesh) -> np.ndarray:
+    """(V, 3) RGB uint8, from a mesh's own colours or its texture."""
+    visual = mesh.visual.to_color() if isinstance(mesh.visual, trimesh.visual.TextureVisuals) else mesh.visual
+    if visual is None or not visual.defined:
+        return np.full((len(mesh.vertices), 3), GREY, np.uint8)
+    return np.broadcast_to(np.asarray(visual.vertex_colors)[..., :3], (len(mesh.vertices), 3))

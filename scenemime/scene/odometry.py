@@ -45,7 +45,7 @@ class _Node:
 
 
 def estimate_poses(recording: Recording, progress: Progress) -> Recording:
-    """The recording with poses. Only the frames that were placed keep their depth and colour: the rest are interpolated."""
+    """The recording with poses. Frames between the placed ones are interpolated, and lose their depth and colour."""
     if found := spectacular_sdk.track(recording):
         return _posed(recording, *found)
     nodes: list[_Node] = []

@@ -98,7 +98,7 @@ def find_partners(surfels: Surfels, poses: np.ndarray) -> list[np.ndarray]:
     return partners
 
 
-def remove_moving(keyframes: Keyframes, surfels: Surfels, partners: list[np.ndarray]) -> None:
+def remove_moving(keyframes: Keyframes, partners: list[np.ndarray]) -> None:
     """Erase, in place, the depth of whatever other keyframes see straight through: passers-by and ghosts."""
     height, width = keyframes.depth.shape[1:]
     pixels = np.indices((height, width))[::-1, 1::BLOCK, 1::BLOCK].transpose(1, 2, 0)
@@ -109,9 +109,9 @@ def remove_moving(keyframes: Keyframes, surfels: Surfels, partners: list[np.ndar
         moved = into_cameras(keyframes.cam_to_world, frame, others, points)
         where, seen = look_up(keyframes.depth, keyframes.intrinsics, others, moved)
         margin = 0.05 + 0.03 * moved[..., 2]
-        against = (seen & (keyframes.clearance[where] > moved[..., 2] + 2 * margin)).sum(axis=0)
+        against = (seen & (keyframes.clearance[where] > moved[..., 2] + 1.5 * margin)).sum(axis=0)
         support = (seen & (np.abs(keyframes.depth[where] - moved[..., 2]) < margin)).sum(axis=0)
-        masks.append(((against >= 2) & (2 * against > support)).reshape(depth.shape) * depth)
+        masks.append(((against >= 2) & (3 * against > support)).reshape(depth.shape) * depth)
     for depth, moving in zip(keyframes.depth, masks, strict=True):
         # The verdict spreads to nearby pixels of about the same depth, which the coarse grid passed over.
         spread = cv2.dilate(moving, np.ones((3, 3), np.uint8)).repeat(BLOCK, axis=0).repeat(BLOCK, axis=1)

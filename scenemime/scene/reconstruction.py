@@ -73,7 +73,7 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
         )
     keyframes = replace(keyframes, cam_to_world=aligned.cam_to_world)
     keyframes.depth[:] *= aligned.depth_scale
-    remove_moving(keyframes, surfels, partners)
+    remove_moving(keyframes, partners)
     images = recording.colour(indices, (keyframes.depth.shape[2], keyframes.depth.shape[1]))
     colours = ((int(np.searchsorted(indices, index)), rgb) for index, rgb in images)
     mesh = fuse(keyframes, colours, settings.voxel, portion(progress, 0.45, 0.9))
