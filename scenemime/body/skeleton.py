@@ -18,6 +18,13 @@ MIRROR = tuple(
     JOINT[name.replace("left", "right") if "left" in name else name.replace("right", "left")] for name in JOINTS
 )
 """Each joint's counterpart on the other side."""
+_MASS_SHARES = {
+    "pelvis": 0.1417, "hip": 0.1266, "knee": 0.0433, "ankle": 0.0117, "foot": 0.002, "spine1": 0.08, "spine2": 0.1,
+    "spine3": 0.093, "neck": 0.0123, "head": 0.057, "collar": 0.025, "shoulder": 0.0271, "elbow": 0.0162,
+    "wrist": 0.0045, "hand": 0.0016,
+}  # fmt: skip
+MASS_SHARES = tuple(_MASS_SHARES[name.rpartition("_")[2]] for name in JOINTS)
+"""The share of a person's mass in the part that each joint moves."""
 LIMB_JOINTS = tuple(
     JOINT[f"{side}_{name}"] for name in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle") for side in SIDES
 )

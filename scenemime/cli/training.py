@@ -89,4 +89,22 @@ def dataset(folders: tuple[Path, ...], output: Path, hold_out: str, seed: int) -
         click.echo(f"{output / split}: {count} takes")
 
 
-COMMANDS = train, evaluate, dataset
+@click.command()
+@click.argument("policy", type=PATH)
+@workspaces_argument
+@output_option("Where the students and their results go. Finished runs are not repeated.")
+@click.option("--test", required=True, multiple=True, type=PATH, help="Workspaces to measure the students on.")
+@click.option("--minutes", type=float, default=5.0, show_default=True, help="For each student.")
+@click.option("--seeds", type=click.IntRange(1, 100), default=1, show_default=True, help="Runs of each variant.")
+@click.option("--only", multiple=True, help="Run only this variant. The table shows all that have run.")
+@click.option("--every", type=click.IntRange(1), default=1, help="Train on every n-th take only.")
+def ablate(policy: Path, workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
+    """Run the paper's eight ablations on equal budgets, from the experts of POLICY, which the full recipe trained."""
+    from scenemime.learn import ablations
+
+    with ProgressLine() as progress:
+        results = ablations.ablate(policy, workspaces, output, **options, progress=progress)
+    echo_table(ablations.table(results))
+
+
+COMMANDS = train, evaluate, dataset, ablate

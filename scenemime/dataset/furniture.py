@@ -4,11 +4,13 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from scipy.ndimage import binary_opening, gaussian_filter1d
+from scipy.ndimage import binary_opening
 
 from scenemime.dataset.boxes import Box, swept_spheres
-from scenemime.motion.motion import FPS, Motion
-from scenemime.motion.plant import ANKLES, BALLS, HIPS, SNAP, stretches
+from scenemime.motion.legs import ANKLES, BALLS, HIPS
+from scenemime.motion.motion import Motion
+from scenemime.motion.plant import SNAP
+from scenemime.motion.signals import smooth, speed, stretches
 from scenemime.rotations import Z, about
 
 _TOUCH = 0.02
@@ -17,8 +19,8 @@ _TOUCH = 0.02
 
 def seated(motion: Motion) -> np.ndarray:
     """(T,) the frames in which a motion that is known to use a seat sits on it: the hips are still, at their lowest."""
-    hips = gaussian_filter1d(motion.joints[:, HIPS].mean(1), 2, axis=0, mode="nearest")
-    still = binary_opening(np.linalg.norm(np.gradient(hips, axis=0), axis=1) * FPS < 0.15, np.ones(8))
+    hips = smooth(motion.joints[:, HIPS].mean(1), 2)
+    still = binary_opening(speed(hips) < 0.15, np.ones(8))
     if not still.any():
         return still
     lowest = np.percentile(hips[still, 2], 5)

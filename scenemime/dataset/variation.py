@@ -9,17 +9,18 @@ from scenemime.body.model import BodyModel
 from scenemime.body.skeleton import JOINT, SIDES, to_local, to_world
 from scenemime.motion.importing import retarget
 from scenemime.motion.landmarks import Landmarks
+from scenemime.motion.legs import ANKLES, HIPS, reach_ankles
 from scenemime.motion.motion import FPS, Motion
-from scenemime.motion.plant import ANKLES, HIPS, reach_ankles, stretches
+from scenemime.motion.signals import stretches
 from scenemime.rotations import Z, from_rotvec
 
-HEIGHTS = (1.5, 1.95)
+STATURES = (-1.65, 1.75)
+"""The first shape value of bodies of 1.5 and 1.95 m."""
 
 
 def on_random_body(source: Landmarks, model: BodyModel, rng: np.random.Generator) -> Motion:
     """The motion on a body of random height and build, with its steps scaled to match."""
-    shape = model.body_with_legs(np.interp(rng.uniform(*HEIGHTS), HEIGHTS, (0.7, 0.975))).shape
-    body = model.body(shape + np.append(0, rng.normal(0, 0.8, len(shape) - 1)))
+    body = model.body(np.append(rng.uniform(*STATURES), rng.normal(0, 0.8, model.shape_size - 1)))
     return retarget(source.moved(np.eye(3), scale=body.leg_length / source.leg_length), body)
 
 

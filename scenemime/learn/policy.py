@@ -11,16 +11,13 @@ import torch
 from scenemime.body.body import Body
 from scenemime.errors import InputError
 from scenemime.learn.checkpoint import load_checkpoint, save_checkpoint
+from scenemime.learn.folder import INTERFACE, find_policy
 from scenemime.learn.networks import Agent
 from scenemime.learn.settings import NetworkSettings, TransformerSettings
-from scenemime.motion.motion import FPS
-from scenemime.sim.character import BODIES, DRIVEN, character_spec
+from scenemime.sim.character import character_spec
 from scenemime.storage import atomic, load_json, save_json, write_text
-from scenemime.tasks.actions import ACTIONS
 from scenemime.tasks.observations import OBSERVATIONS
 from scenemime.workspace import PolicyPaths
-
-PRETRAINED = Path(__file__).parent / "pretrained"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +31,7 @@ class Policy:
     @classmethod
     def load(cls, source: Path | str) -> "Policy":
         """Read a policy's folder, or with `pretrained` the shipped tracker."""
-        paths = PolicyPaths(PRETRAINED if str(source) == "pretrained" else Path(source))
-        if not paths.settings.is_file():
-            raise InputError(f"{source}: not a policy; give the folder that `train` wrote, or `pretrained`")
+        paths = find_policy(source)
         content, (sections, _) = load_json(paths.settings, "network", "training"), load_checkpoint(paths.weights)
         try:
             with torch.device("meta"):  # so that a wrong size in the file allocates nothing
@@ -55,8 +50,7 @@ class Policy:
         write_text(paths.character, character_spec(body).to_xml())
         with atomic(paths.onnx) as draft:
             _export_onnx(self.agent, draft)
-        interface = {"fps": FPS, "observations": OBSERVATIONS, "actions": ACTIONS, "bodies": BODIES, "joints": DRIVEN}
-        save_json(paths.settings, interface | {"network": asdict(self.agent.settings), "training": self.training})
+        save_json(paths.settings, INTERFACE | {"network": asdict(self.agent.settings), "training": self.training})
 
 
 def _network(actor: list[int] | dict[str, int], critic: list[int], height_code: int) -> NetworkSettings:

@@ -64,7 +64,7 @@ class CurriculumSettings:
     """The weight of the newest change of return in a clip's learnability."""
     between_groups: float | None = 1.0
     """Tau inter. With None, each group gets effort in proportion to its size."""
-    within_group: float = 2.5
+    within_group: float = 1.5
     """Tau intra. With 0, the clips of a group are drawn alike."""
     stagnation_threshold: float = 0.1
     """Epsilon u: a clip whose return grows less than this per evaluation is stagnating."""
@@ -126,10 +126,10 @@ class Preset:
 
 
 CPU = Preset(
-    imitation=PhaseSettings(NetworkSettings(height_code=0), threshold=0.25, share=0.25),
-    interaction=PhaseSettings(ppo=PpoSettings(noise=(0.35, 0.17)), share=0.4),
+    imitation=PhaseSettings(NetworkSettings(height_code=0), threshold=0.25, share=0.18),
+    interaction=PhaseSettings(ppo=PpoSettings(noise=(0.35, 0.17)), share=0.5),
     student=PhaseSettings(
-        NetworkSettings(TransformerSettings()), PpoSettings(kl=(0.02, 0.008), noise=(0.25, 0.17)), share=0.35
+        NetworkSettings(TransformerSettings()), PpoSettings(kl=(0.02, 0.008), noise=(0.25, 0.17)), share=0.32
     ),
 )
 

@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import binary_closing, binary_opening, find_objects, gaussian_filter1d, label, maximum_filter1d
+from scipy.ndimage import binary_closing, binary_opening, maximum_filter1d
 
 from scenemime.body.body import Body
-from scenemime.body.skeleton import JOINT, SIDES
+from scenemime.motion.balance import balance
+from scenemime.motion.legs import ANKLES, BALLS, HIPS, reach_ankles, uncross
 from scenemime.motion.motion import FPS, Motion
-from scenemime.rotations import X, Y, Z, about, basis, blend, rotate, swing, unit
+from scenemime.motion.signals import smooth, speed, stretches
+from scenemime.rotations import X, Y, Z, about, blend, rotate, swing
 from scenemime.scene.heightmap import HeightMap
 
-HIPS, KNEES, ANKLES, BALLS = ([JOINT[f"{s}_{part}"] for s in SIDES] for part in ("hip", "knee", "ankle", "foot"))
 STILL = 0.35
 """A point slower than this, in m/s, may be resting; the limit grows with the body's speed."""
 SNAP = 0.08
@@ -19,8 +20,6 @@ SNAP = 0.08
 SEAT_SNAP = 0.12
 CLEARANCE = 0.015
 """The least height of a swinging foot."""
-LEG_GAP = 0.11
-"""The least distance between the two lower legs' axes."""
 
 
 def plant(motion: Motion, ankles: np.ndarray, ground: HeightMap | None = None) -> Motion:
@@ -42,46 +41,12 @@ def plant(motion: Motion, ankles: np.ndarray, ground: HeightMap | None = None) -
         heel_up = np.clip(-np.arcsin(foot[:, 2, 0].clip(-1, 1)), 0, 1.3)
         ball = ankles[:, leg] + foot @ body.sole[1]
         low = np.interp(ball[:, 2] - _surface(ball, ground), [0.02, 0.07], [1, 0])
-        bent = _smooth(maximum_filter1d(np.maximum(touching[:, 1], low), 3), 0.7)
+        bent = smooth(maximum_filter1d(np.maximum(touching[:, 1], low), 3), 0.7)
         world[:, BALLS[leg]] = foot @ about(Y, -heel_up * bent)
     if ground is not None:
         root, contacts[:, 0] = _seat(replace(motion, root=root), ground)
-    ankles = _spread(
-        motion.joints[:, KNEES] - drop * Z, ankles, world[:, 0] @ Y, contacts[:, ANKLES] | contacts[:, BALLS]
-    )
-    return reach_ankles(Motion(body, root, world, contacts, motion.start), ankles)
-
-
-def reach_ankles(motion: Motion, ankles: np.ndarray) -> Motion:
-    """Bend the legs so that the ankles lie at `ankles` (T, 2, 3), lowering the pelvis where a stance needs it."""
-    world, hips = motion.rotations.copy(), motion.joints[:, HIPS]
-    bones = np.diff(motion.body.joints[[HIPS, KNEES, ANKLES]], axis=0)
-    thigh, shin = np.linalg.norm(bones, axis=-1)[..., None]
-    short = np.linalg.norm(ankles - hips, axis=-1) - 0.997 * motion.body.leg_length
-    short *= (motion.contacts[:, ANKLES] | motion.contacts[:, BALLS]) * (unit(hips - ankles)[..., 2] > 0.6)
-    lower = _smooth(maximum_filter1d(short.max(1).clip(0), 7), 2.0)[:, None] * Z
-    reach = ankles - hips + lower[:, None]
-    length = np.linalg.norm(reach, axis=-1, keepdims=True).clip(0.1, 0.999 * (thigh + shin))
-    along = (thigh**2 - shin**2 + length**2) / (2 * length)
-    forward = unit(np.cross(reach, world[:, HIPS] @ Y))
-    knee = along * unit(reach) + np.sqrt((thigh**2 - along**2).clip(0)) * forward
-    hinge = np.cross(forward, reach)
-    for joints, rest, bone in ((HIPS, bones[0], knee), (KNEES, bones[1], length * unit(reach) - knee)):
-        world[:, joints] = basis(bone, hinge) @ basis(rest, Y).swapaxes(-1, -2)
-    return replace(motion, root=motion.root - lower, rotations=world)
-
-
-def stretches(mask: np.ndarray) -> list[slice]:
-    """The runs of true frames."""
-    return [found[0] for found in find_objects(label(mask)[0])]
-
-
-def _smooth(values: np.ndarray, frames: float) -> np.ndarray:
-    return gaussian_filter1d(values, frames, axis=0, mode="nearest")
-
-
-def _speed(points: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS
+    planted = reach_ankles(Motion(body, root, world, contacts, motion.start), ankles)
+    return uncross(balance(planted))
 
 
 def _soles(body: Body, world: np.ndarray, ankles: np.ndarray) -> np.ndarray:
@@ -92,8 +57,8 @@ def _soles(body: Body, world: np.ndarray, ankles: np.ndarray) -> np.ndarray:
 def _resting(soles: np.ndarray, root: np.ndarray) -> np.ndarray:
     """(T, leg) whether the lower end of a foot is still."""
     low = soles[..., 2] < soles[..., 2].min(2, keepdims=True) + 0.03
-    pace = _speed(_smooth(root, 3.0))[:, None]
-    still = np.where(low, _speed(soles), np.inf).min(2) < STILL + 0.25 * pace
+    pace = speed(smooth(root, 3.0))[:, None]
+    still = np.where(low, speed(soles), np.inf).min(2) < STILL + 0.25 * pace
     padded = binary_closing(np.pad(still, ((4, 4), (0, 0)), "edge"), np.ones((3, 1)))
     return np.where(pace > 1.8, padded[4:-4], binary_opening(padded, np.ones((4, 1)))[4:-4])
 
@@ -116,7 +81,7 @@ def _plant_foot(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One foot's rotations, its ankle's path, and whether heel and ball touch (T, 2)."""
     tilt = np.arccos(foot[:, 2, 2].clip(-1, 1))
-    level = _smooth(resting * np.interp(tilt, [0.17, 0.4], [1, 0]), 0.7) * np.interp(tilt, [0.3, 0.6], [1, 0])
+    level = smooth(resting * np.interp(tilt, [0.17, 0.4], [1, 0]), 0.7) * np.interp(tilt, [0.3, 0.6], [1, 0])
     foot = blend(foot, swing(foot @ Z, Z) @ foot, level)
     sole = ankle[:, None] + rotate(foot[:, None], body.sole)
     pivot, frames = sole[..., 2].argmin(1), np.arange(len(foot))
@@ -125,7 +90,7 @@ def _plant_foot(
     for run in stretches(resting & (foot[:, 2, 2] > 0.1)):
         slide = np.diff(sole[run], axis=0)[np.arange(run.stop - run.start - 1), pivot[run][1:]]
         slide = np.vstack([np.zeros(3), slide.cumsum(0)])
-        slide -= _smooth(slide, 2.0 * FPS) if len(slide) > 4 * FPS else slide.mean(0)
+        slide -= smooth(slide, 2.0 * FPS) if len(slide) > 4 * FPS else slide.mean(0)
         own = np.median(lowest[run], axis=0)
         surface = float(_surface(np.append(np.median(sole[run].mean(1), axis=0)[:2], own[2]), ground))
         if abs(own[2] - surface) < SNAP or own[2] < 0:
@@ -138,11 +103,11 @@ def _plant_foot(
         planted[run] = True
     if planted.any():
         between = np.stack([np.interp(frames, frames[planted], axis) for axis in shift[planted].T], 1)
-        shift = np.where(planted[:, None], shift, _smooth(between, 1.0))
+        shift = np.where(planted[:, None], shift, smooth(between, 1.0))
     tip = ankle + foot @ (body.sole[1] + 0.05 * X)
     sunk = -(np.minimum(lowest[:, 2], tip[:, 2]) + shift[:, 2]) + CLEARANCE
-    airborne = 1 - _smooth(maximum_filter1d(planted.astype(float), 3), 0.6)
-    shift[:, 2] += ~planted * airborne * _smooth(maximum_filter1d((sunk * ~planted).clip(0), 3), 1.0)
+    airborne = 1 - smooth(maximum_filter1d(planted.astype(float), 3), 0.6)
+    shift[:, 2] += ~planted * airborne * smooth(maximum_filter1d((sunk * ~planted).clip(0), 3), 1.0)
     shift[:, 2] = np.maximum(shift[:, 2], -lowest[:, 2])
     return foot, ankle + shift, planted[:, None] & (sole[..., 2] < lowest[:, 2:] + 0.015)
 
@@ -153,21 +118,9 @@ def _seat(motion: Motion, ground: HeightMap) -> tuple[np.ndarray, np.ndarray]:
     around = np.array([[0, 0], [0.05, 0], [-0.05, 0], [0, 0.05], [0, -0.05]])
     seat = np.median(ground.at(hips[:, None, :2] + around), axis=1)
     gap = hips[:, 2] - motion.body.seat_depth - seat
-    sitting = (seat > 0.15) & (np.abs(gap) < SEAT_SNAP) & (_speed(_smooth(hips, 2.0)) < 0.2)
+    sitting = (seat > 0.15) & (np.abs(gap) < SEAT_SNAP) & (speed(smooth(hips, 2.0)) < 0.2)
     sitting = binary_opening(np.pad(sitting, 8, "edge"), np.ones(8))[8:-8]
     lift = np.zeros(len(gap))
     for run in stretches(sitting):
         lift[max(run.start - 6, 0) : run.stop + 6] = -np.median(gap[run])
-    return motion.root + _smooth(lift, 4.0)[:, None] * Z, sitting
-
-
-def _spread(knees: np.ndarray, ankles: np.ndarray, leftward: np.ndarray, planted: np.ndarray) -> np.ndarray:
-    """Move a swinging foot outwards where it would pass through the other leg."""
-    shares = np.linspace(0.5, 1, 4)[:, None]
-    legs = knees[:, :, None] + shares * (ankles - knees)[:, :, None]
-    apart = (legs[:, 0, :, None] - legs[:, 1, None]).reshape(len(legs), -1, 3)
-    sideways = (apart * leftward[:, None]).sum(-1)
-    room = LEG_GAP**2 - (apart**2).sum(-1) + sideways**2
-    push = np.where((room > 0) & (sideways > -0.02), np.sqrt(room.clip(0)) - sideways, 0).max(1).clip(0, 0.08)
-    push = _smooth(maximum_filter1d(push, 5), 1.5)[:, None] * ~planted * _smooth(1.0 * ~planted, 1.0) * [1, -1]
-    return ankles + push[..., None] * unit(leftward * [1, 1, 0])[:, None]
+    return motion.root + smooth(lift, 4.0)[:, None] * Z, sitting

@@ -9,10 +9,11 @@ import numpy as np
 from scenemime.body.body import Body
 from scenemime.body.skeleton import JOINT, JOINTS, SIDES
 from scenemime.motion.landmarks import Landmarks
-from scenemime.motion.motion import FPS, Motion
+from scenemime.motion.legs import HIPS
+from scenemime.motion.motion import Motion
+from scenemime.motion.signals import speed
 from scenemime.rotations import X, Y, Z, basis, blend, rotate, swing, unit
 
-HIPS = [JOINT["left_hip"], JOINT["right_hip"]]
 SHOULDERS = [JOINT["left_shoulder"], JOINT["right_shoulder"]]
 SPINE = [JOINT["spine1"], JOINT["spine2"], JOINT["spine3"]]
 
@@ -78,8 +79,8 @@ def _copy_leg(source: Landmarks, world: np.ndarray, side: str) -> None:
     _, knee, ankle = names = [f"{side}_{part}" for part in ("hip", "knee", "ankle")]
     _copy_limb(source, world, names, (-Z, Y), world[:, 0] @ Y)
     foot, shin, place = source.rotations[ankle], world[:, JOINT[knee]], source.positions[ankle]
-    speed = np.linalg.norm(np.gradient(place, axis=0), axis=1) * FPS
-    flat = np.exp(-(((speed - speed.min()) / 0.1) ** 2) - 15 * (1 - shin[:, 2, 2]))  # standing still under its shin
+    pace = speed(place)
+    flat = np.exp(-(((pace - pace.min()) / 0.1) ** 2) - 15 * (1 - shin[:, 2, 2]))  # standing still under its shin
     up = _fixed(foot, unit(np.where(shin[:, 2:, 2] > 0.7, Z, shin @ Z)), flat)
     toe = source.positions.get(f"{side}_foot")
     forward = _fixed(foot, shin @ X if toe is None else toe - place)

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from scenemime.body.body import Body
-from scenemime.body.skeleton import JOINT, JOINTS, PARENTS, SIDES
+from scenemime.body.skeleton import JOINT, JOINTS, MASS_SHARES, PARENTS, SIDES
 from scenemime.motion.motion import FPS
 
 SUBSTEPS = 2
@@ -17,12 +17,10 @@ SCENE_BIT = 1
 
 @dataclass(frozen=True)
 class Part:
-    """What the left and right one of a body part share. Drives are given for a body of `REFERENCE_MASS`."""
+    """The drive of a body part, the same left and right. Gains are given for a body of `REFERENCE_MASS`."""
 
-    mass: float
-    """Share of the whole body's mass, after de Leva (1996)."""
     stiffness: float = 0.0
-    """Of the drive that turns it against its parent, in N m/rad; 0 for a part without a joint."""
+    """In N m/rad; 0 for a part without a joint."""
     damping: float = 0.0
     """In N m s/rad."""
     torque: float = 0.0
@@ -30,22 +28,24 @@ class Part:
 
 
 REFERENCE_MASS = 70.0
+FULL_STRENGTH_MASS = 60.0
+"""A lighter body's torque limits are lower in proportion."""
 PARTS = {
-    "pelvis": Part(0.1417),
-    "hip": Part(0.1266, 700, 45, 250),
-    "knee": Part(0.0433, 700, 35, 250),
-    "ankle": Part(0.0117, 500, 25, 150),
-    "foot": Part(0.002, 100, 5, 30),
-    "spine1": Part(0.08, 1000, 70, 250),
-    "spine2": Part(0.1, 1000, 60, 250),
-    "spine3": Part(0.0929, 1000, 50, 200),
-    "neck": Part(0.0124, 200, 12, 40),
-    "head": Part(0.057, 150, 8, 30),
-    "collar": Part(0.025, 600, 30, 100),
-    "shoulder": Part(0.0271, 400, 22, 100),
-    "elbow": Part(0.0162, 250, 12, 70),
-    "wrist": Part(0.0045, 80, 4, 20),
-    "hand": Part(0.0016),
+    "pelvis": Part(),
+    "hip": Part(700, 40, 250),
+    "knee": Part(650, 27, 250),
+    "ankle": Part(500, 20, 150),
+    "foot": Part(100, 5, 30),
+    "spine1": Part(1000, 70, 250),
+    "spine2": Part(1000, 60, 250),
+    "spine3": Part(1000, 50, 200),
+    "neck": Part(200, 12, 40),
+    "head": Part(150, 8, 30),
+    "collar": Part(600, 30, 100),
+    "shoulder": Part(400, 22, 100),
+    "elbow": Part(250, 12, 70),
+    "wrist": Part(80, 4, 20),
+    "hand": Part(),
 }
 
 
@@ -71,9 +71,10 @@ NQ, NV = 7 + 4 * len(DRIVEN), 6 + 3 * len(DRIVEN)
 
 
 def drives(body: Body) -> np.ndarray:
-    """(len(DRIVEN), 3) stiffness, damping and torque limit of each joint, in proportion to the body's mass."""
+    """(len(DRIVEN), 3) stiffness, damping and torque limit of each joint. The gains grow with the body's mass."""
     parts = [part_of(name) for name in DRIVEN]
-    return np.array([(part.stiffness, part.damping, part.torque) for part in parts]) * body.mass / REFERENCE_MASS
+    gain, strength = body.mass / REFERENCE_MASS, min(body.mass / FULL_STRENGTH_MASS, 1.0)
+    return np.array([(gain * part.stiffness, gain * part.damping, strength * part.torque) for part in parts])
 
 
 def character_spec(body: Body) -> mujoco.MjSpec:
@@ -107,7 +108,7 @@ def character_spec(body: Body) -> mujoco.MjSpec:
         # Contact with the scene takes the scene's friction; between parts of the body it has none.
         link.add_geom(
             name=name,
-            mass=part_of(name).mass * body.mass,
+            mass=MASS_SHARES[joint] * body.mass,
             contype=kind,
             conaffinity=touches,
             condim=1,

@@ -28,6 +28,11 @@ def core_count() -> int:
 @lru_cache(maxsize=2048)
 def compile_world(world: World, substeps: int) -> mujoco.MjModel:
     """The MuJoCo model of a world."""
+    return world_spec(world, substeps).compile()
+
+
+def world_spec(world: World, substeps: int) -> mujoco.MjSpec:
+    """The humanoid, the floor and the shapes of a world."""
     spec = character_spec(world.body)
     spec.option.timestep = 1 / (FPS * substeps)
     spec.memory = _ARENA_BYTES
@@ -35,7 +40,7 @@ def compile_world(world: World, substeps: int) -> mujoco.MjModel:
     for index, hull in enumerate(world.hulls):
         spec.add_mesh(name=f"hull{index}", uservert=hull.ravel())
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"hull{index}", **_SURFACE)
-    return spec.compile()
+    return spec
 
 
 def scene_overlaps(world: World, qpos: np.ndarray) -> np.ndarray:

@@ -22,6 +22,12 @@ MAX_ACTION = 4.0
 _MAX_OFFSET = 3.0
 
 
+def max_speeds(drives: np.ndarray) -> np.ndarray:
+    """Per drive (joints, 3), the fastest spin at which a target can still hold its torque within the limit."""
+    stiffness, damping, limit = drives.T
+    return (_MAX_OFFSET * stiffness - limit) / damping
+
+
 @compiled
 def joint_targets(
     reference: Reference, takes: np.ndarray, frames: np.ndarray, qpos: np.ndarray, qvel: np.ndarray, actions: np.ndarray

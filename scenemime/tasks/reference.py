@@ -7,6 +7,7 @@ import numpy as np
 
 from scenemime.body.skeleton import JOINT, SIDES, to_local
 from scenemime.motion.motion import FPS, Motion
+from scenemime.motion.signals import speed
 from scenemime.rotations import rotate, to_quat, to_rotvec
 from scenemime.scene.heightmap import HeightMap
 from scenemime.sim.character import DRIVEN, drives
@@ -89,7 +90,7 @@ def support_points(motion: Motion) -> np.ndarray:
 def _support(take: Take) -> np.ndarray:
     """Told from speed and height, and not from the stored contacts, so that it means the same for every source."""
     points = support_points(take.motion)
-    slow = np.interp(np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS, [0.2, 0.8], [1, 0])
+    slow = np.interp(speed(points), [0.2, 0.8], [1, 0])
     raised = np.abs(points[..., 2] - (take.ground or _BARE_FLOOR).at(points[..., :2]))
     return slow * np.interp(np.minimum(points[..., 2], raised - 0.03), [0.02, 0.06], [1, 0])
 

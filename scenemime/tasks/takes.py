@@ -49,9 +49,9 @@ class Clip:
 
 
 def load_takes(workspaces: Sequence[Path]) -> list[Take]:
-    """All takes of some workspaces. A name that several share gets its workspace's name in front."""
+    """All takes of some workspaces, or of folders of them. A shared name gets its workspace's name in front."""
     found = []
-    for root in dict.fromkeys(path.resolve() for path in workspaces):
+    for root in dict.fromkeys(root for path in workspaces for root in _workspaces_in(path.resolve())):
         workspace = Workspace(root)
         if not (takes := workspace.takes()):
             raise InputError(f"{root}: no takes with a motion here; make some with `scenemime run` or `import`")
@@ -68,6 +68,11 @@ def load_takes(workspaces: Sequence[Path]) -> list[Take]:
         world = World(motion.body, _within_reach(hulls, motion))
         loaded.append(Take(name if used[name] == 1 else f"{name}.{used[name]}", motion, world, ground, kind))
     return loaded
+
+
+def _workspaces_in(path: Path) -> list[Path]:
+    inside = [] if (path / "takes").exists() else sorted(takes.parent for takes in path.glob("*/takes"))
+    return inside or [path]
 
 
 def _within_reach(hulls: list[np.ndarray], motion: Motion) -> tuple[np.ndarray, ...]:

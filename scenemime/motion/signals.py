@@ -1,0 +1,21 @@
+"""Small operations on arrays whose first axis is a motion's frames."""
+
+import numpy as np
+from scipy.ndimage import find_objects, gaussian_filter1d, label
+
+from scenemime.motion.motion import FPS
+
+
+def smooth(values: np.ndarray, frames: float) -> np.ndarray:
+    """Blurred in time by a Gaussian of this standard deviation."""
+    return gaussian_filter1d(values, frames, axis=0, mode="nearest")
+
+
+def speed(points: np.ndarray) -> np.ndarray:
+    """Of points (T, ..., 3), in m/s."""
+    return np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS
+
+
+def stretches(mask: np.ndarray) -> list[slice]:
+    """The runs of true frames."""
+    return [found[0] for found in find_objects(label(mask)[0])]
