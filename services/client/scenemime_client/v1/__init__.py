@@ -1,0 +1,1 @@
+"""The stubs of `proto/scenemime/policy/v1`, which `proto/generate.sh` writes."""

@@ -1,0 +1,1 @@
+"""The gRPC policy server. It runs ONNX, and imports no torch."""

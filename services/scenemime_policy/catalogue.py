@@ -1,0 +1,132 @@
+"""Loads policies when they are first asked for, away from the event loop, and forgets those that nobody uses."""
+
+import asyncio
+import gc
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+from weakref import WeakSet, WeakValueDictionary
+
+import numpy as np
+from grpc import StatusCode
+from scenemime_client.v1 import policy_pb2 as pb
+
+from scenemime.errors import InputError
+from scenemime.sim.character import NV
+from scenemime.tasks.takes import Take, load_takes
+from scenemime_policy.batching import Batcher
+from scenemime_policy.layout import Layout
+from scenemime_policy.network import Network
+from scenemime_policy.sources import Source, Sources
+from scenemime_policy.statuses import CallError, quoted
+from scenemime_policy.track import Track
+
+KEPT = 8
+"""Policies that stay loaded though no stream uses them."""
+MAX_MOTION_FRAMES = 9_000
+"""Of a client's own motion: five minutes."""
+MAX_HELD_FRAMES = 270_000
+"""Of all clients' own motions together: about half a gigabyte."""
+T = TypeVar("T")
+
+
+class Offer:
+    """One publication of a policy with its takes. It never changes: a new publication is another offer."""
+
+    def __init__(self, source: Source) -> None:
+        self.name, self.network = source.name, Network(source.policy)
+        self.tracks = {take.name: Track(take) for take in load_takes([source.workspace.root])}
+        self.batcher = Batcher(self.network)
+
+    def track(self, take: str) -> Track:
+        """The take of a name that a client gave."""
+        if take not in self.tracks:
+            known = ", ".join(list(self.tracks)[:10])
+            raise CallError(StatusCode.NOT_FOUND, f"policy {self.name} has no take {quoted(take)}; it has {known}")
+        return self.tracks[take]
+
+
+class Catalogue:
+    """The policies of some sources."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._loader = ThreadPoolExecutor(1, "loader")
+        self._alive = WeakValueDictionary[tuple[str, tuple[int, ...]], Offer]()
+        self._recent: dict[str, Offer] = {}
+        self._own_tracks = WeakSet[Track]()
+
+    async def summaries(self) -> list[pb.PolicySummary]:
+        """What is on offer, without loading it."""
+        return await asyncio.to_thread(
+            lambda: [pb.PolicySummary(name=source.name, takes=source.takes()) for source in self._sources.all()]
+        )
+
+    async def offer(self, name: str, take: str | None = None) -> Offer:
+        """The newest publication of a policy; with no name, of the only one that has `take`."""
+        try:
+            source, stamp = await asyncio.to_thread(self._find, name, take)
+            offer = self._alive.get((source.name, stamp)) or await self.aside(lambda: self._load(source, stamp))
+        except (InputError, OSError) as error:
+            problem = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
+            raise CallError(StatusCode.FAILED_PRECONDITION, problem) from None
+        self._recent.pop(offer.name, None)
+        self._recent[offer.name] = offer
+        if len(self._recent) > KEPT:
+            del self._recent[next(iter(self._recent))]
+        return offer
+
+    async def own_track(self, track: Track, motion: pb.Motion, layout: Layout) -> Track:
+        """A client's own motion, with the body and the room of `track`."""
+        if not 2 <= (frames := len(motion.frames)) <= MAX_MOTION_FRAMES:
+            raise CallError(StatusCode.INVALID_ARGUMENT, f"a motion has 2 to {MAX_MOTION_FRAMES} frames, not {frames}")
+
+        def build() -> Track:
+            if frames + sum(held.frames for held in self._own_tracks) > MAX_HELD_FRAMES:
+                raise CallError(StatusCode.RESOURCE_EXHAUSTED, f"clients' motions fill all {MAX_HELD_FRAMES} frames")
+            own = Track(Take(track.name, layout.motion(motion, track.world.body), track.world, track.ground))
+            self._own_tracks.add(own)
+            return own
+
+        return await self.aside(build)
+
+    async def aside(self, work: Callable[[], T]) -> T:
+        """Do slow work on one thread, so that however much is asked for, the streams keep their share of time."""
+        return await asyncio.get_running_loop().run_in_executor(self._loader, work)
+
+    def _find(self, name: str, take: str | None) -> tuple[Source, tuple[int, ...]]:
+        if name:
+            found = [source] if (source := self._sources.named(name)) else []
+        elif len(found := self._sources.all()) > 1 and take is not None:
+            found = [source for source in found if take in source.takes()]
+        if not found:
+            wanted = f" named {quoted(name)}" if name else "" if take is None else f" with a take {quoted(take)}"
+            raise CallError(StatusCode.NOT_FOUND, f"there is no policy{wanted}")
+        if len(found) > 1:
+            known = ", ".join(source.name for source in found[:10])
+            raise CallError(StatusCode.INVALID_ARGUMENT, f"name one of the {len(found)} policies: {known}")
+        return found[0], found[0].stamp()
+
+    def _load(self, source: Source, stamp: tuple[int, ...]) -> Offer:
+        if not (offer := self._alive.get((source.name, stamp))):
+            offer = Offer(source)
+            _warm_up(offer)
+            self._alive[source.name, stamp] = offer
+        return offer
+
+
+def _warm_up(offer: Offer) -> None:
+    """Take one step, so that no robot waits for the compiler."""
+    track = next(iter(offer.tracks.values()))
+    frames, qpos, qvel = np.zeros(1, np.int64), track.reference.qpos[:1].astype(float), np.zeros((1, NV))
+    Layout().state(pb.State(qpos=qpos[0], qvel=qvel[0]), track.max_speeds)
+    track.targets(frames, qpos, qvel, offer.network.act(track.observe(frames, qpos, qvel)[0]))
+    _settle()
+
+
+@cache
+def _settle() -> None:
+    """Hide the libraries' objects from the garbage collector, whose walk over them would outlast a control step."""
+    gc.collect()
+    gc.freeze()

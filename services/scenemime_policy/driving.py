@@ -1,0 +1,62 @@
+"""A robot in plain MuJoCo that knows only what the server tells it."""
+
+import time
+from typing import Any
+
+import mujoco
+import numpy as np
+from scenemime_client import Client
+from scenemime_client.v1 import policy_pb2 as pb
+
+from scenemime.progress import Progress, silent
+
+
+class SimulatedRobot:
+    """The humanoid of a take in its room, at the take's first state."""
+
+    def __init__(self, simulation: pb.Simulation) -> None:
+        self._simulation = simulation
+        self._model = mujoco.MjModel.from_xml_string(simulation.mjcf)
+        self.data, self._goal = mujoco.MjData(self._model), mujoco.MjData(self._model)
+        self.data.qpos, self.data.qvel = simulation.start.qpos, simulation.start.qvel
+
+    def step(self, targets: np.ndarray) -> None:
+        """Drive the joints towards targets (joints, 4) for one control step."""
+        self._model.qpos_spring[7:] = targets.ravel()
+        mujoco.mj_step(self._model, self.data, self._simulation.substeps)
+
+    def distance(self, frame: int) -> float:
+        """The mean distance of the bodies from a frame of the reference."""
+        self._goal.qpos = self._simulation.motion.frames[frame].qpos
+        for data in (self.data, self._goal):
+            mujoco.mj_kinematics(self._model, data)
+        return float(np.linalg.norm(self.data.xpos[1:] - self._goal.xpos[1:], axis=1).mean())
+
+
+def drive_take(client: Client, take: str, policy: str, deadline: float, progress: Progress = silent) -> dict[str, Any]:
+    """Follow a whole take at the control rate. The robot's distance is measured here, and not taken from the server."""
+    description = client.describe_take(take, policy, with_simulation=True)
+    robot, distances, steps = SimulatedRobot(description.simulation), [], []
+    with client.follow(description, deadline=deadline) as controller:
+        started = time.monotonic()
+        for frame in range(description.frames - 1):
+            time.sleep(max(started + frame / description.rate - time.monotonic(), 0))
+            steps.append(controller.step(robot.data.qpos, robot.data.qvel, frame))
+            robot.step(steps[-1].targets)
+            distances.append(robot.distance(frame + 1))
+            progress((frame + 2) / description.frames, f"{distances[-1] * 1000:.0f} mm from the reference")
+            if not distances[-1] <= description.max_distance:
+                break
+    median, p99 = np.percentile([step.seconds * 1000 for step in steps], [50, 99])
+    return {
+        "success": distances[-1] <= description.max_distance and any(step.reply for step in steps),
+        "policy": description.policy,
+        "take": take,
+        "frames": description.frames,
+        "steps": len(steps),
+        "fallback_steps": sum(step.reply is None for step in steps),
+        "problems": sorted({step.problem for step in steps} - {""}),
+        "mpjpe_global_mm": 1000 * float(np.mean(distances)),
+        "p50_ms": float(median),
+        "p99_ms": float(p99),
+    }

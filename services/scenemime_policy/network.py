@@ -1,0 +1,48 @@
+"""A policy's actor, on ONNX Runtime."""
+
+import asyncio
+import hashlib
+
+import numpy as np
+import onnxruntime
+
+from scenemime.errors import InputError
+from scenemime.learn.folder import INTERFACE
+from scenemime.storage import load_json
+from scenemime.tasks.actions import ACTIONS
+from scenemime.tasks.observations import OBSERVATIONS
+from scenemime.workspace import PolicyPaths
+
+SMALL_BYTES = 8 << 20
+"""A smaller network answers sooner than a thread could be woken for it."""
+
+
+class Network:
+    """Turns observations into mean actions."""
+
+    def __init__(self, paths: PolicyPaths) -> None:
+        settings = load_json(paths.settings, *INTERFACE)
+        if differing := [key for key, value in INTERFACE.items() if settings[key] != value]:
+            raise InputError(f"{paths.settings}: trained for another humanoid or task ({', '.join(differing)} differ)")
+        model = paths.onnx.read_bytes()
+        self.revision = hashlib.sha256(model).hexdigest()[:16]
+        self._small = len(model) < SMALL_BYTES
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every size of batch
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+            shape = self.act(np.zeros((2, OBSERVATIONS), np.float32)).shape
+        except Exception as error:  # ONNX Runtime's errors have no narrower base
+            raise InputError(f"{paths.onnx}: the file is damaged ({str(error)[:200]})") from None
+        if shape != (2, ACTIONS):
+            raise InputError(f"{paths.onnx}: the network does not give {ACTIONS} actions")
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """(N, ACTIONS) from (N, OBSERVATIONS)."""
+        return self._session.run(["actions"], {"observations": observations})[0]
+
+    async def act_soon(self, observations: np.ndarray) -> np.ndarray:
+        """`act`, without a large network holding up the event loop."""
+        return self.act(observations) if self._small else await asyncio.to_thread(self.act, observations)

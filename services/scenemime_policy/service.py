@@ -1,0 +1,106 @@
+"""The calls of `proto/scenemime/policy/v1/policy.proto`."""
+
+import asyncio
+import functools
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import grpc
+import numpy as np
+from grpc import StatusCode
+from grpc.aio import ServicerContext
+from scenemime_client.v1 import policy_pb2 as pb
+from scenemime_client.v1.policy_pb2_grpc import PolicyServiceServicer
+
+from scenemime.motion.motion import FPS
+from scenemime.sim.character import DRIVEN
+from scenemime.tasks.actions import ACTIONS
+from scenemime.tasks.observations import OBSERVATIONS
+from scenemime_policy.catalogue import Catalogue
+from scenemime_policy.settings import ServerSettings
+from scenemime_policy.statuses import CallError
+from scenemime_policy.stream import Stream
+
+Handler = Callable[[Any, Any, ServicerContext], Awaitable[Any]]
+
+
+def with_status(handler: Handler) -> Handler:
+    """Turns a `CallError` into its status."""
+
+    @functools.wraps(handler)
+    async def handle(self: Any, request: Any, context: ServicerContext) -> Any:
+        try:
+            return await handler(self, request, context)
+        except CallError as error:
+            code, message = error.code, str(error)
+        await context.abort(code, message)
+
+    return handle
+
+
+class PolicyService(PolicyServiceServicer):
+    """Serves a catalogue."""
+
+    def __init__(self, catalogue: Catalogue, settings: ServerSettings) -> None:
+        self._catalogue, self._settings, self._streams = catalogue, settings, 0
+
+    @with_status
+    async def ListPolicies(self, request: pb.ListPoliciesRequest, context: ServicerContext) -> pb.ListPoliciesResponse:
+        """The policies on offer now."""
+        return pb.ListPoliciesResponse(policies=await self._catalogue.summaries())
+
+    @with_status
+    async def DescribePolicy(self, request: pb.DescribePolicyRequest, context: ServicerContext) -> pb.PolicyDescription:
+        """A policy's interface and takes."""
+        offer = await self._catalogue.offer(request.policy)
+        return pb.PolicyDescription(
+            name=offer.name,
+            revision=offer.network.revision,
+            rate=FPS,
+            joints=DRIVEN,
+            observation_size=OBSERVATIONS,
+            action_size=ACTIONS,
+            takes=[pb.TakeSummary(name=name, frames=track.frames) for name, track in offer.tracks.items()],
+        )
+
+    @with_status
+    async def DescribeTake(self, request: pb.DescribeTakeRequest, context: ServicerContext) -> pb.TakeDescription:
+        """A take's drives and simulation."""
+        offer = await self._catalogue.offer(request.policy, request.take)
+        return await asyncio.to_thread(offer.track(request.take).describe, offer.name, request.with_simulation)
+
+    @with_status
+    async def Act(self, request: pb.ActRequest, context: ServicerContext) -> pb.ActResponse:
+        """The action for a ready observation."""
+        if (size := len(request.observation)) != OBSERVATIONS:
+            raise CallError(StatusCode.INVALID_ARGUMENT, f"an observation needs {OBSERVATIONS} values, not {size}")
+        observation = np.array(request.observation, np.float32)
+        if len(bad := np.flatnonzero(~np.isfinite(observation))):
+            raise CallError(StatusCode.INVALID_ARGUMENT, f"value {bad[0]} of the observation is NaN or infinite")
+        network = (await self._catalogue.offer(request.policy)).network
+        [action] = await network.act_soon(observation[None])
+        if not np.isfinite(action).all():
+            raise CallError(StatusCode.OUT_OF_RANGE, "the policy's output for this observation is not finite")
+        return pb.ActResponse(action=action.tolist(), revision=network.revision)
+
+    @with_status
+    async def Control(self, requests: Any, context: ServicerContext) -> None:
+        """A robot's stream. The next request is read only after the last response has left, so nothing piles up."""
+        if self._streams >= (most := self._settings.max_streams):
+            raise CallError(StatusCode.RESOURCE_EXHAUSTED, f"the server already has its {most} streams")
+        self._streams += 1
+        stream, patience = Stream(self._catalogue), self._settings.idle_seconds
+        try:
+            async with asyncio.timeout(patience) as idle:
+                renewed = time.monotonic()
+                while (request := await context.read()) is not grpc.aio.EOF:
+                    await context.write(await stream.respond(request))
+                    if (now := time.monotonic()) - renewed > patience / 60:  # a timer at every step costs too much
+                        renewed = now
+                        idle.reschedule(asyncio.get_running_loop().time() + patience)
+        except TimeoutError:
+            raise CallError(StatusCode.DEADLINE_EXCEEDED, f"the stream was idle for {patience:g} s") from None
+        finally:
+            self._streams -= 1
+            stream.close()

@@ -1,0 +1,72 @@
+"""Where the policies on offer lie: one that was named, or whatever is published in a folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from scenemime.workspace import PolicyPaths, Workspace
+
+
+@dataclass(frozen=True)
+class Source:
+    """A policy, and the workspace whose takes it follows."""
+
+    name: str
+    policy: PolicyPaths
+    workspace: Workspace
+
+    def takes(self) -> list[str]:
+        """The takes' names."""
+        return [take.name for take in self.workspace.takes()]
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the policy is published again, or a take is added."""
+        settings, workspace = self.policy.settings.stat(), self.workspace.root / "takes"
+        takes = workspace.stat().st_mtime_ns if workspace.exists() else 0
+        return settings.st_ino, settings.st_size, settings.st_mtime_ns, takes
+
+
+class Sources(Protocol):
+    """Looks at the disk on every call."""
+
+    def all(self) -> list[Source]:
+        """What is on offer, by name."""
+
+    def named(self, name: str) -> Source | None:
+        """The one with a name that a client gave."""
+
+
+@dataclass(frozen=True)
+class Single:
+    """One policy."""
+
+    source: Source
+
+    def all(self) -> list[Source]:
+        """That policy."""
+        return [self.source]
+
+    def named(self, name: str) -> Source | None:
+        """That policy, if this is its name."""
+        return self.source if name == self.source.name else None
+
+
+@dataclass(frozen=True)
+class Watched:
+    """The workspaces in a folder that have a policy."""
+
+    folder: Path
+
+    def all(self) -> list[Source]:
+        """Those that are there now."""
+        return [source for path in sorted(self.folder.glob("*")) if (source := self.named(path.name))]
+
+    def named(self, name: str) -> Source | None:
+        """The workspace of that name. No name leads out of the folder, or to a hidden draft."""
+        if name.startswith(".") or Path(name).name != name or not name.isprintable():
+            return None
+        workspace = Workspace(self.folder / name)
+        policy = PolicyPaths(workspace.policy)
+        # Unlike Path.is_file, this takes a name that is too long for one that is not there.
+        return Source(name, policy, workspace) if os.path.isfile(policy.settings) else None  # noqa: PTH113
