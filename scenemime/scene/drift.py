@@ -22,6 +22,8 @@ GATES = (0.12, 0.06, 0.03, 0.02, 0.02)
 """Per iteration, the distance in metres at which a pair of points stops counting as the same surface."""
 WALK = np.array([0.0005, 0.0005, 0.001, 0.003, 0.003, 0.003])
 """The odometry's error over one metre: radians about x, y and z, then metres along them."""
+OWN_TRACKING_TRUST = 0.25
+"""Poses that were tracked afterwards are taken to drift four times as fast."""
 TILT = 0.005
 """How well a frame knows gravity, in radians."""
 SCALE = 0.02
@@ -38,12 +40,14 @@ class Alignment:
     depth_scale: float
 
 
-def close_drift(surfels: Surfels, odometry: np.ndarray, partners: list[np.ndarray], trust: float = 1.0) -> Alignment:
+def close_drift(
+    surfels: Surfels, odometry: np.ndarray, partners: list[np.ndarray], from_depth: bool = False
+) -> Alignment:
     """Correct the poses `odometry` (K, 4, 4). The first keeps its place and heading.
 
-    `trust` below 1 lets the poses move farther, for odometry that is worse than ARKit's.
+    Odometry that was tracked `from_depth` is trusted less than ARKit's, and has no say in the scale.
     """
-    prior = _prior(odometry, trust)
+    prior = _prior(odometry, OWN_TRACKING_TRUST if from_depth else 1)
     samples = [surfels.sample(frame, SAMPLES) for frame in range(len(odometry))]
     state, aligned = np.zeros(6 * len(odometry) + 1), Alignment(odometry, 1.0)
     for gate in GATES:
@@ -52,7 +56,7 @@ def close_drift(surfels: Surfels, odometry: np.ndarray, partners: list[np.ndarra
         change = state[:-1].reshape(-1, 6)
         turned = Rotation.from_rotvec(change[:, :3]).as_matrix() @ odometry[:, :3, :3]
         aligned = Alignment(rigid(turned, odometry[:, :3, 3] + change[:, 3:]), 1 + state[-1])
-    depth_scale = 1 + state[-1] / (1 + (state[-1] / LIDAR_SCALE) ** 4)
+    depth_scale = 1 if from_depth else 1 + state[-1] / (1 + (state[-1] / LIDAR_SCALE) ** 4)
     places = aligned.cam_to_world[:, :3, 3]
     places = places[0] + (places - places[0]) * depth_scale / aligned.depth_scale
     return Alignment(rigid(aligned.cam_to_world[:, :3, :3], places), depth_scale)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scenemime.scene.surface import above_floor, normals_and_areas
+from scenemime.scene.surface import above_floor, longest_edge, normals_and_areas
 from scenemime.storage import load_arrays, save_arrays
 
 HEADROOM = 2.0
@@ -34,6 +34,7 @@ class HeightMap:
         triangles = triangles[triangles[..., 2].mean(axis=1) < np.where(facing_down, LOWEST_CEILING, HEADROOM)]
         if not len(triangles):
             return cls(np.zeros((2, 2), np.float32), np.zeros(2), cell)
+        cell = max(cell, 0.8 * longest_edge(triangles))  # A very large mesh is cut more coarsely than asked.
         centres = triangles.mean(axis=1, keepdims=True)
         # Corners are drawn in a little, so that a surface that ends on a cell's border stays out of the next cell.
         points = np.concatenate([centres, centres + 0.99 * (triangles - centres)], axis=1).reshape(-1, 3)

@@ -18,6 +18,9 @@ MAX_BYTES = 1 << 30
 MAX_FACES = 10_000_000
 MAX_REACH = 200.0
 """How far from the origin a mesh may reach, in metres."""
+MAX_HEIGHT = 30.0
+ROOM_HEIGHT = 3.2
+"""Metres. A mesh that is longer than this along an axis probably does not have that axis up."""
 MIN_FLOOR_AREA = 2.0
 """Square metres. A smaller level surface at the bottom of a mesh is a step or a seat, and does not move the mesh."""
 FLOOR_COVER = 0.3
@@ -34,15 +37,15 @@ def import_mesh(path: Path, up: str | None = None) -> Mesh:
     mesh = _read(path)
     turned = mesh.moved(Y_UP_TO_Z_UP)
     if up is None:
-        as_z, as_y = _uprightness(mesh), _uprightness(turned)
-        if as_z == as_y:
-            up = "y" if path.suffix.lower() == ".glb" else "z"  # glTF prescribes Y.
+        evidence = _evidence(turned, mesh) - _evidence(mesh, turned)
+        up = "y" if evidence > 0 or (not evidence and path.suffix.lower() == ".glb") else "z"  # glTF prescribes Y.
+        if not evidence:
             log.warning("%s: its shape does not show which way is up; taking %s", path, up.upper())
-        else:
-            up = "y" if as_y > as_z else "z"
     mesh = turned if up.lower() == "y" else mesh
-    height = _floor(mesh)[0]
-    if abs(height) < FLOOR_NOISE:
+    if (tall := np.ptp(mesh.vertices[:, 2])) > MAX_HEIGHT:
+        raise InputError(f"{path}: the mesh is {tall:.0f} m tall; export it in metres")
+    height, area = _floor(mesh)
+    if not area or _grounded(mesh):
         return mesh
     log.warning("%s: its floor is at a height of %.2f m, and is moved to 0", path, height)
     return mesh.moved(rigid(np.eye(3), [0, 0, -height]))
@@ -90,7 +93,15 @@ def _floor(mesh: Mesh) -> tuple[float, float]:
     return float(np.average(heights[layer], weights=areas[layer])), float(layers.max())
 
 
-def _uprightness(mesh: Mesh) -> tuple[bool, bool]:
-    """Evidence that Z is up, the strongest first."""
+def _grounded(mesh: Mesh) -> bool:
+    """Whether the mesh stands on z = 0, with its floor or its lowest point."""
     height, area = _floor(mesh)
-    return area > 0, abs(height if area else mesh.vertices[:, 2].min()) < FLOOR_NOISE
+    return bool(area and abs(height) < FLOOR_NOISE) or abs(mesh.vertices[:, 2].min()) < 2 * FLOOR_NOISE
+
+
+def _evidence(mesh: Mesh, other: Mesh) -> float:
+    """How much speaks for Z being up in `mesh`, and not in the same mesh turned the `other` way."""
+    area, grounded = _floor(mesh)[1], _grounded(mesh)
+    other_too_tall = np.ptp(other.vertices[:, 2]) > max(ROOM_HEIGHT, np.ptp(mesh.vertices[:, 2]))
+    larger_floor = not grounded and area > 1.1 * _floor(other)[1]
+    return 3 * grounded + 1.5 * other_too_tall + (area > 0) + 0.5 * larger_floor

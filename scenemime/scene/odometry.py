@@ -46,7 +46,7 @@ class _Node:
 
 def estimate_poses(recording: Recording, progress: Progress) -> Recording:
     """The recording with poses. Frames between the placed ones are interpolated, and lose their depth and colour."""
-    if found := spectacular_sdk.track(recording):
+    if found := spectacular_sdk.track(recording, MAX_GAP):
         return _posed(recording, *found)
     nodes: list[_Node] = []
     for index, features in _frames(recording):
@@ -81,7 +81,7 @@ def _frames(recording: Recording) -> Iterator[tuple[int, Features | None]]:
     both = recording.has_depth & recording.has_colour
     with_colour = both.sum() > 1 and np.diff(recording.times[both]).max() <= MAX_GAP
     usable = np.flatnonzero(both if with_colour else recording.has_depth)
-    slots = np.floor(recording.times[usable] * RATE[0 if with_colour else 1])
+    slots = np.rint(recording.times[usable] * RATE[0 if with_colour else 1])
     indices = np.union1d(usable[np.unique(slots, return_index=True)[1]], usable[-1:])
     if not with_colour:
         yield from ((int(index), None) for index in indices)

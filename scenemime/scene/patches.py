@@ -1,7 +1,8 @@
 """Covers a surface with thin convex hulls, so that what is concave stays so and knees go under a table.
 
-The surface is gathered into small facets. A connected set of facets becomes one hull if that hull neither stands off
-the surface nor spans open space; otherwise it is cut in two, and each half is tried again.
+The surface is gathered into small facets, and planes are grown over them. Each plane, and each connected piece of what
+is left, becomes one hull if that neither stands off the surface nor spans open space; otherwise it is cut in two, and
+each half is tried again.
 """
 
 import itertools
@@ -12,7 +13,15 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import ConvexHull, KDTree
 
-from scenemime.scene.surface import FLOOR_NOISE, above_floor, cell_ids, fit_plane, normals_and_areas, subdivide
+from scenemime.scene.surface import (
+    FLOOR_NOISE,
+    above_floor,
+    cell_ids,
+    fit_plane,
+    longest_edge,
+    normals_and_areas,
+    subdivide,
+)
 
 FACET = 0.04
 """The side of a facet, in metres."""
@@ -21,8 +30,11 @@ THICKNESS = (0.004, 0.025)
 MAX_GAP = 0.08
 """No part of a hull is farther than this from the surface, in metres; so narrower holes are closed."""
 MIN_PLANE_AREA = 0.03
+"""Square metres. A smaller plane is left to be covered together with what surrounds it."""
 MIN_AREA = 0.002
 """Square metres. Smaller scraps get no hull."""
+MIN_HEIGHT = 1.5 * FLOOR_NOISE
+"""Metres. A patch that stays lower is a bump of the floor, and gets no hull."""
 MAX_CORNERS = 32
 _BINS = 16
 _DIRECTIONS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
@@ -59,7 +71,7 @@ def convex_patches(vertices: np.ndarray, faces: np.ndarray, tolerance: float = 0
     hulls, pending = [], [(plane, True) for plane in planes] + [(piece, False) for piece in _pieces(facets, rest)]
     while pending:
         patch, flat = pending.pop()
-        if facets.areas[patch].sum() < MIN_AREA or facets.centres[patch, 2].max() < 1.5 * FLOOR_NOISE:
+        if facets.areas[patch].sum() < MIN_AREA or facets.centres[patch, 2].max() < MIN_HEIGHT:
             continue
         hull = _hull(facets, patch, flat, tolerance)
         if hull is not None:
@@ -81,7 +93,7 @@ def _gather(triangles: np.ndarray) -> _Facets:
     centres, normals = members @ centres / areas[:, None], members @ normals
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     tree = KDTree(centres)
-    reach = max(1.6 * FACET, float(np.linalg.norm(triangles[:, 0] - triangles[:, 1], axis=1).max()))
+    reach = max(1.6 * FACET, 1.25 * longest_edge(triangles))
     pairs = tree.query_pairs(reach, output_type="ndarray")
     neighbours = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(len(areas),) * 2).tocsr()
     backs = pairs[np.einsum("ij,ij->i", normals[pairs[:, 0]], normals[pairs[:, 1]]) < -0.7]
@@ -164,8 +176,9 @@ def _hull(facets: _Facets, patch: np.ndarray, flat: bool, tolerance: float) -> n
         return None
     corners = _outermost(hull.points[hull.vertices], axes)
     if not small:
-        probes = subdivide(corners[ConvexHull(corners, qhull_options="QJ").simplices], 2 * MAX_GAP).mean(axis=1)
-        if np.isinf(facets.tree.query(probes, distance_upper_bound=MAX_GAP)[0]).any():
+        gap = max(MAX_GAP, facets.reach)
+        probes = subdivide(corners[ConvexHull(corners, qhull_options="QJ").simplices], 2 * gap).mean(axis=1)
+        if np.isinf(facets.tree.query(probes, distance_upper_bound=gap)[0]).any():
             return None
     return corners
 

@@ -26,8 +26,6 @@ JUMP = (0.3, 4.0)
 """A camera has jumped if it moves this many metres between two frames, on top of this many metres per second."""
 POOR_AGREEMENT = 0.025
 """Metres between the surfaces of overlapping frames. Real scans that look sharp have a third of this."""
-OWN_TRACKING_TRUST = 0.25
-"""Poses that were tracked afterwards drift about four times as fast as ARKit's."""
 SPECK_AREA = 0.03
 """Square metres."""
 _ADVICE = "Scan again in good light, moving slowly and keeping a metre or more from walls"
@@ -51,10 +49,8 @@ class Reconstruction:
 def reconstruct(recording: Recording, settings: SceneSettings, progress: Progress) -> Reconstruction:
     """Fuse a scan, after tracking it if it holds no poses, closing its drift and taking out what moved."""
     check_scan(recording)
-    trust = 1.0
-    if not recording.has_poses:
-        recording, trust = estimate_poses(recording, portion(progress, 0, 0.6)), OWN_TRACKING_TRUST
-        progress = portion(progress, 0.6, 1)
+    if untracked := not recording.has_poses:
+        recording, progress = estimate_poses(recording, portion(progress, 0, 0.6)), portion(progress, 0.6, 1)
     indices = select_keyframes(recording, recording.has_depth, settings.keyframe_step, KEYFRAME_COUNT)
     keyframes = load_keyframes(recording, indices, settings.max_depth, portion(progress, 0, 0.15))
     progress(0.15, "closing drift")
@@ -62,7 +58,7 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
     partners = find_partners(surfels, keyframes.cam_to_world)
     aligned = Alignment(keyframes.cam_to_world, 1.0)
     if settings.close_drift and len(indices) > 1:
-        aligned = close_drift(surfels, keyframes.cam_to_world, partners, trust)
+        aligned = close_drift(surfels, keyframes.cam_to_world, partners, from_depth=untracked)
     gap = disagreement(surfels, aligned, partners)
     if gap > POOR_AGREEMENT:
         log.warning(

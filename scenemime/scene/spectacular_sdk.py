@@ -19,11 +19,11 @@ from scenemime.recordings import Recording
 log = logging.getLogger(__name__)
 
 _NEEDED = r"(data\.(?:jsonl|mov|mp4|mkv)|calibration\.json|frames2/[0-9]{8}\.png)"
-_RESULT = "keyframes.npy"
+_RESULT = "poses.npy"
 
 
-def track(recording: Recording) -> tuple[np.ndarray, np.ndarray] | None:
-    """The indices (K,) and Z-up poses (K, 4, 4) of the SDK's keyframes; None if it does not apply or finds none."""
+def track(recording: Recording, max_gap: float) -> tuple[np.ndarray, np.ndarray] | None:
+    """The indices (K,) and Z-up poses (K, 4, 4) from the SDK; None without it, or if it misses `max_gap` seconds."""
     if recording.format != "spectacular" or not recording.has_colour.any():
         return None
     if importlib.util.find_spec("spectacularAI") is None:
@@ -45,30 +45,31 @@ def track(recording: Recording) -> tuple[np.ndarray, np.ndarray] | None:
         except (subprocess.SubprocessError, OSError):
             log.warning("%s: the Spectacular AI SDK failed (it needs ffmpeg); tracking without it", recording.path)
             return None
-    nearest = np.abs(rows[:, :1] - recording.start - recording.times).argmin(axis=1)
+    nearest = np.searchsorted((recording.times[1:] + recording.times[:-1]) / 2, rows[:, 0] - recording.start)
     indices, first = np.unique(nearest, return_index=True)
-    if len(indices) < 3:
+    if len(indices) < 2 or np.diff([0, *recording.times[indices], recording.times[-1]]).max() > max_gap:
         log.warning("%s: the Spectacular AI SDK lost track; tracking without it", recording.path)
         return None
     return indices, rows[first, 1:].reshape(-1, 4, 4)
 
 
 def _replay(folder: Path) -> None:
-    """Write the time and pose of each keyframe in the SDK's final, loop-closed map."""
+    """Write the time and the camera's pose for each frame that the SDK tracks."""
     import spectacularAI
     from spectacularAI.cli.process.process import auto_config
 
-    def on_map(output: Any) -> None:
-        if output.finalMap:
-            poses = [frame.frameSet.primaryFrame.cameraPose.pose for frame in output.map.keyFrames.values()]
-            np.save(folder / _RESULT, np.reshape([[pose.time, *pose.asMatrix().ravel()] for pose in poses], (-1, 17)))
+    rows = []
 
-    settings = auto_config("ios-tof")
-    replay = spectacularAI.Replay(
-        str(folder), mapperCallback=on_map, configuration=settings, ignoreFolderConfiguration=True
-    )
+    def on_output(output: Any) -> None:
+        if output.status == spectacularAI.TrackingStatus.TRACKING:
+            pose = output.getCameraPose(0).pose
+            rows.append([pose.time, *pose.asMatrix().ravel()])
+
+    replay = spectacularAI.Replay(str(folder), configuration=auto_config("ios-tof"), ignoreFolderConfiguration=True)
     replay.setPlaybackSpeed(-1)
+    replay.setOutputCallback(on_output)
     replay.runReplay()
+    np.save(folder / _RESULT, np.reshape(rows, (-1, 17)))
 
 
 if __name__ == "__main__":

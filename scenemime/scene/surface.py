@@ -15,6 +15,11 @@ def normals_and_areas(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cross / np.maximum(length, 1e-20)[:, None], length / 2
 
 
+def longest_edge(triangles: np.ndarray) -> float:
+    """In metres."""
+    return float(np.sqrt(np.square(np.roll(triangles, -1, axis=1) - triangles).sum(axis=2).max()))
+
+
 def subdivide(triangles: np.ndarray, edge: float) -> np.ndarray:
     """The same surface, with long edges halved until none is longer than `edge`."""
     edge = max(edge, float(np.sqrt(10 * normals_and_areas(triangles)[1].sum() / MAX_PIECES)))
