@@ -1,4 +1,4 @@
-"""A capture: the scan of a room, and the phones' recordings of each take."""
+"""A capture: the scan of a room, and the phones' recordings of each take. Cheap to import."""
 
 import shutil
 import tempfile
@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scenemime.errors import InputError
-from scenemime.recordings.files import ARCHIVE_SUFFIXES, file_entry, list_archive
-from scenemime.recordings.video import VIDEO_SUFFIXES
 
 MAX_TAKES = 1000
 _LAYOUT = "a capture holds `scan` and `takes/<take>/<phone>`, each a recording's folder or archive"
@@ -68,6 +66,9 @@ def _embodmocap_phones(found: dict[str, Path]) -> dict[str, Path]:
 
 def _recordings(folder: Path) -> dict[str, Path]:
     """The folders, archives and videos in a folder, by their name without its ending."""
+    from scenemime.recordings.files import ARCHIVE_SUFFIXES
+    from scenemime.recordings.video import VIDEO_SUFFIXES
+
     if not folder.is_dir():
         raise InputError(f"{folder}: not a folder; {_LAYOUT}")
     found: dict[str, Path] = {}
@@ -83,6 +84,8 @@ def _recordings(folder: Path) -> dict[str, Path]:
 
 
 def _unpack(archive: Path, folder: Path) -> None:
+    from scenemime.recordings.files import file_entry, list_archive
+
     with ExitStack() as resources:
         files = list_archive(file_entry(archive), resources)
         for name, entry in files.entries.items():

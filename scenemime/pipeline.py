@@ -1,26 +1,36 @@
-"""The one graph of stages, from a capture's recordings to a policy and its report."""
+"""The one graph of stages, from a capture's recordings to a policy and its report. Cheap to import and to plan."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from scenemime.capture import Capture, open_capture
 from scenemime.errors import InputError
 from scenemime.learn.options import TrainSettings
 from scenemime.mocap.stages import CalibrationSettings, FitSettings, calibrate_take, fit_take
-from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
 from scenemime.perception.stages import PerceptionSettings, perceive
 from scenemime.progress import Progress, portion, silent
-from scenemime.recordings import open_recording
 from scenemime.scene.stages import SceneSettings, build_anchors, build_collision, import_scene, reconstruct_scene
 from scenemime.stage import Stage
 from scenemime.storage import exclusive, save_json
 from scenemime.workspace import PolicyPaths, Workspace
 
+if TYPE_CHECKING:
+    from scenemime.motion.importing import ImportSettings
+
 logger = logging.getLogger(__name__)
+
+
+def __getattr__(name: str) -> "type[ImportSettings]":
+    """`ImportSettings` is offered here like the other settings, and loaded when asked for, as SciPy comes with it."""
+    if name != "ImportSettings":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from scenemime.motion.importing import ImportSettings
+
+    return ImportSettings
 
 
 @dataclass(frozen=True)
@@ -64,13 +74,15 @@ def import_motions(
     files: Sequence[Path],
     output: Path,
     mesh: Path | None = None,
-    settings: ImportSettings | None = None,
+    settings: "ImportSettings | None" = None,
     progress: Progress = silent,
 ) -> list[str]:
     """Make takes of BVH files, in `mesh` or else in the scene that the workspace has. Returns the takes' names.
 
     Nothing is written unless every file can be read.
     """
+    from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
+
     workspace, sources = Workspace(output), {}
     for path in files:
         if path.stem in sources or path.stem.startswith("."):
@@ -81,9 +93,7 @@ def import_motions(
         raise InputError(f"{output}: it has a filmed take named {filmed[0]}; rename the file")
     with exclusive(output):
         if mesh:
-            work = partial(import_scene, mesh, workspace.scene, SceneSettings())
-            stages = [Stage("mesh", work, (mesh,), (workspace.scene.mesh,)), _collision(workspace, SceneSettings())]
-            execute(stages, workspace, portion(progress, 0, 0.5))
+            execute(_mesh_stages(mesh, workspace), workspace, portion(progress, 0, 0.5))
         for done, (name, source) in enumerate(sources.items()):
             part = portion(progress, 0.5 + done / len(sources) / 2, 1)
             part(0.0, f"retargeting {name}")
@@ -96,16 +106,24 @@ def plan(capture: Capture, workspace: Workspace, settings: RunSettings) -> list[
     stages = scene_stages(capture.scan, workspace, settings.scene)
     if settings.until != "scene":
         stages += [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
-    scene, takes = workspace.scene, sorted({*capture.takes, *(take.name for take in workspace.takes())})
-    inputs = (scene.collision, scene.heightmap, *(workspace.take(name).motion for name in takes))
-    if trained := settings.until == "policy":
-        policy = PolicyPaths(workspace.policy)
-        outputs = policy.settings, policy.weights, policy.onnx, policy.character, workspace.metrics
-        work = partial(_train, workspace, settings.training)
-        stages.append(Stage("policy", work, inputs, outputs, (settings.training, takes), weight=6))
-        inputs += (policy.weights, workspace.metrics)
-    work = partial(_report, workspace, capture.takes, trained)
-    return [*stages, Stage("report", work, (scene.mesh, *inputs), (workspace.report,), (settings.until, takes))]
+    return stages + _result_stages(capture.takes, workspace, settings)
+
+
+def plan_import(files: dict[str, Path], mesh: Path | None, workspace: Workspace, settings: RunSettings) -> list[Stage]:
+    """The stages from BVH files, by take, and perhaps a mesh of their room, to motions or on to a policy."""
+    stages = _mesh_stages(mesh, workspace) if mesh else []
+    for name, file in files.items():
+        work, inputs = partial(_import, file, workspace, name), (file, workspace.scene.heightmap)
+        stages.append(Stage(f"{name}/import", work, inputs, (workspace.take(name).motion,), take=name))
+    if settings.until == "policy":
+        stages += _result_stages({name: {} for name in files}, workspace, settings)
+    return stages
+
+
+def plan_training(sources: Sequence[Path], workspace: Workspace, settings: TrainSettings) -> list[Stage]:
+    """The one stage that trains `workspace`'s policy on the takes of other, finished workspaces."""
+    inputs = tuple(source / part for source in sources for part in ("scene", "takes"))
+    return [_policy(sources, workspace, settings, inputs, settings)]
 
 
 def scene_stages(recording: Path, workspace: Workspace, settings: SceneSettings) -> list[Stage]:
@@ -126,7 +144,8 @@ def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settin
     stages = []
     for phone, recording in phones.items():
         work, found = partial(perceive, recording, take.perception(phone), settings.perception), take.perception(phone)
-        stages.append(Stage(f"{name}/perception/{phone}", work, (recording,), (found,), settings.perception, name))
+        label = f"{name}/perception/{phone}"
+        stages.append(Stage(label, work, (recording,), (found,), settings.perception, name, kind="gpu"))
     seen = (scene.mesh, *map(phones.__getitem__, names), *map(take.perception, names))
     cameras = tuple(map(take.cameras, names))
     calibrate, body = (
@@ -168,6 +187,8 @@ def _set_aside(motion: Path) -> None:
 
 
 def _check_recording(path: Path) -> None:
+    from scenemime.recordings import open_recording
+
     with open_recording(path):
         pass
 
@@ -195,12 +216,44 @@ def _collision(workspace: Workspace, settings: SceneSettings) -> Stage:
     return Stage("collision", work, (scene.mesh,), (scene.collision, scene.heightmap), settings)
 
 
-def _train(workspace: Workspace, settings: TrainSettings, progress: Progress) -> None:
+def _mesh_stages(mesh: Path, workspace: Workspace) -> list[Stage]:
+    work = partial(import_scene, mesh, workspace.scene, SceneSettings())
+    return [Stage("mesh", work, (mesh,), (workspace.scene.mesh,)), _collision(workspace, SceneSettings())]
+
+
+def _import(file: Path, workspace: Workspace, take: str, progress: Progress) -> None:
+    from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
+
+    write_take(read_landmarks(file, ImportSettings()), workspace.take(take), workspace.scene, progress)
+
+
+def _result_stages(recordings: dict[str, dict[str, Path]], workspace: Workspace, settings: RunSettings) -> list[Stage]:
+    """The policy, if the run goes that far, and the report."""
+    scene, takes, stages = workspace.scene, sorted({*recordings, *(take.name for take in workspace.takes())}), []
+    inputs = (scene.collision, scene.heightmap, *(workspace.take(name).motion for name in takes))
+    if trained := settings.until == "policy":
+        stages.append(_policy([workspace.root], workspace, settings.training, inputs, (settings.training, takes)))
+        inputs += (PolicyPaths(workspace.policy).weights, workspace.metrics)
+    work, inputs = partial(_report, workspace, recordings, trained), (scene.mesh, *inputs)
+    videos = tuple(path for phones in recordings.values() for path in phones.values())
+    return [*stages, Stage("report", work, inputs, (workspace.report,), (settings.until, takes), also_reads=videos)]
+
+
+def _policy(
+    sources: Sequence[Path], workspace: Workspace, settings: TrainSettings, inputs: tuple[Path, ...], identity: object
+) -> Stage:
+    policy = PolicyPaths(workspace.policy)
+    outputs = policy.weights, policy.onnx, policy.character, policy.settings, workspace.metrics
+    work = partial(_train, sources, workspace, settings)
+    return Stage("policy", work, inputs, outputs, identity, weight=6, kind="train")
+
+
+def _train(sources: Sequence[Path], workspace: Workspace, settings: TrainSettings, progress: Progress) -> None:
     from scenemime.learn.evaluation import evaluate
     from scenemime.learn.recipes import train
 
-    train([workspace.root], workspace.policy, settings, progress)
-    save_json(workspace.metrics, evaluate(workspace.policy, [workspace.root]))
+    train(sources, workspace.policy, settings, progress)
+    save_json(workspace.metrics, evaluate(workspace.policy, sources))
 
 
 def _report(workspace: Workspace, recordings: dict[str, dict[str, Path]], trained: bool, progress: Progress) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from scenemime.errors import InputError
 from scenemime.progress import Progress
@@ -28,6 +29,10 @@ class Stage:
     """The take that it belongs to. If it fails, other takes go on."""
     weight: float = 1.0
     """Its rough share of the time, beside other stages."""
+    kind: Literal["cpu", "gpu", "train"] = "cpu"
+    """The machine that suits it: any, one with a GPU, or one that is kept for training."""
+    also_reads: tuple[Path, ...] = ()
+    """What it needs besides its inputs and its workspace. A change of these shows in the inputs too."""
 
     def run(self, workspace: Workspace, progress: Progress) -> None:
         """Do the work unless it is done already. Progress messages get the stage's name in front."""

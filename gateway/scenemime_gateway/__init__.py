@@ -1,0 +1,1 @@
+"""The gateway: uploads, jobs and their files over REST."""

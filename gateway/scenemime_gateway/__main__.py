@@ -1,0 +1,37 @@
+"""`python -m scenemime_gateway`: the gateway alone."""
+
+import click
+from scenemime_jobs.commands import host_option, port_option
+
+MAX_CONNECTIONS = 1000
+
+
+@click.command()
+@host_option
+@port_option
+def main(host: str, port: int) -> None:
+    """Serve the REST API until stopped."""
+    import uvicorn
+    from scenemime_jobs.processes import service
+    from scenemime_jobs.settings import load_settings
+
+    from scenemime_gateway.app import create_app
+
+    with service("gateway"):
+        settings = load_settings()
+        app = create_app(settings)
+        if not settings.token:
+            click.echo(f"the token is in {settings.data / 'token'}")
+        uvicorn.run(
+            app,
+            host=host,
+            port=port,
+            log_config=None,
+            access_log=False,
+            limit_concurrency=MAX_CONNECTIONS,
+            timeout_graceful_shutdown=2,
+            timeout_keep_alive=75,
+        )
+
+
+main()

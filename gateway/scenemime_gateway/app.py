@@ -1,0 +1,66 @@
+"""Puts the gateway together."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Security
+from fastapi.security import HTTPBearer
+from scenemime_jobs.access import service_token
+from scenemime_jobs.settings import Settings
+
+from scenemime.errors import ScenemimeError
+from scenemime_gateway import downloads, jobs, monitoring, problems, tus, uploads
+from scenemime_gateway.guard import Guard
+from scenemime_gateway.services import Services
+
+logger = logging.getLogger(__name__)
+
+UPKEEP_SECONDS = 1.0
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """The application. Making it brings the stores up to date."""
+    services = Services(settings)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with services.arrivals.checker:
+            upkeep = asyncio.create_task(_keep_up(services))
+            yield
+            upkeep.cancel()
+
+    app = FastAPI(
+        title="scenemime",
+        version=version("scenemime"),
+        summary="Upload recordings, and get a scene, motions and a humanoid controller.",
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        strict_content_type=False,  # it guards cookies against other sites, and there are none
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.services = services
+    bearer = Security(HTTPBearer(auto_error=False))  # for the schema: `Guard` checks it before any body is read
+    for router in (uploads.router, tus.router, jobs.router, downloads.router, monitoring.router):
+        app.include_router(router, dependencies=[bearer], responses=problems.RESPONSES)
+    app.include_router(monitoring.public, responses=problems.RESPONSES)
+    problems.install(app)
+    app.add_middleware(Guard, token=service_token(settings), requests=services.requests)
+    return app
+
+
+async def _keep_up(services: Services) -> None:
+    trouble = ""
+    while True:
+        try:
+            await asyncio.to_thread(services.keep_up)
+            trouble = ""
+        except Exception as error:  # whatever it was, later jobs depend on this loop
+            if str(error) != trouble:
+                logger.warning("%s", error, exc_info=not isinstance(error, ScenemimeError))
+            trouble = str(error)
+        await asyncio.sleep(UPKEEP_SECONDS)

@@ -1,0 +1,71 @@
+"""Checks uploads with the library's own readers, in processes apart from the gateway."""
+
+import asyncio
+import logging
+import os
+import queue
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Self
+
+from scenemime_jobs.helper import Helper, Report, serve
+from scenemime_jobs.orders import Outcome
+from scenemime_jobs.spec import Kind
+
+CHECKS_AT_ONCE = 2
+CHECK_SECONDS = 300.0
+
+
+class Checker:
+    """Has a process ready while it is entered. A second one starts when two uploads end together."""
+
+    def __init__(self) -> None:
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        self._helpers = [Helper(__name__, environment) for _ in range(CHECKS_AT_ONCE)]
+        self._threads, self._idle = ThreadPoolExecutor(CHECKS_AT_ONCE), queue.LifoQueue[Helper]()
+        for helper in self._helpers:
+            self._idle.put(helper)
+
+    def __enter__(self) -> Self:
+        self._helpers[-1].start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for helper in self._helpers:
+            helper.stop()
+
+    async def check(self, path: Path, kind: Kind) -> Outcome:
+        """Whether a file can be read as this kind."""
+        return await asyncio.wrap_future(self._threads.submit(self._check, {"path": str(path), "kind": kind}))
+
+    def _check(self, request: dict[str, Any]) -> Outcome:
+        helper = self._idle.get()
+        try:
+            helper.send(request)
+            if isinstance(outcome := helper.receive(CHECK_SECONDS), Outcome):
+                return outcome
+            helper.stop()
+            return Outcome("crashed", f"it takes more than {CHECK_SECONDS:.0f} s")
+        finally:
+            self._idle.put(helper)
+
+
+def _read(request: dict[str, Any], _: Report) -> None:
+    path = Path(request["path"])
+    if request["kind"] == "recording":
+        open_recording(path).close()
+    elif request["kind"] == "motion":
+        from scenemime.motion.importing import ImportSettings, read_landmarks
+
+        read_landmarks(path, ImportSettings())
+    else:
+        from scenemime.scene.importing import import_mesh
+
+        import_mesh(path)
+
+
+if __name__ == "__main__":
+    from scenemime.recordings import open_recording
+
+    logging.getLogger("scenemime").setLevel(logging.ERROR)  # its warnings come again with the job
+    serve("check", _read)

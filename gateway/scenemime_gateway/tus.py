@@ -1,0 +1,106 @@
+"""Resumable uploads: tus 1.0.0 with creation, expiration and termination."""
+
+import asyncio
+import base64
+from datetime import UTC
+from email.utils import format_datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
+from scenemime_jobs.tables import Upload
+from scenemime_jobs.uploads import KEPT_FOR
+
+from scenemime_gateway.arrivals import checked_name, kind_of
+from scenemime_gateway.services import Services, Stores
+from scenemime_gateway.uploads import raw_body
+from scenemime_gateway.views import IdempotencyKey, RowId, UploadView
+
+VERSION = "1.0.0"
+SENT = {"Tus-Resumable": VERSION}
+CHUNK_TYPE = "application/offset+octet-stream"
+
+router = APIRouter(prefix="/v1/uploads", tags=["tus"])
+Bytes = Annotated[int, Header(ge=0)]
+Metadata = Annotated[
+    str, Header(max_length=4096, pattern=r"^[ -~]*$", description="The ending of `filename` tells what the file is.")
+]
+
+
+async def _speaks_tus(tus_resumable: Annotated[str, Header(examples=[VERSION])] = "") -> None:
+    if tus_resumable != VERSION:
+        raise HTTPException(412, f"send the header `Tus-Resumable: {VERSION}`", {"Tus-Version": VERSION})
+
+
+_TUS = [Depends(_speaks_tus)]
+
+
+@router.options("", status_code=204)
+async def describe_tus(stores: Stores, response: Response) -> None:
+    """The version, the extensions and the largest size, in headers."""
+    response.headers["Tus-Version"] = VERSION
+    response.headers["Tus-Extension"] = "creation,expiration,termination"
+    response.headers["Tus-Max-Size"] = str(stores.settings.max_upload_bytes)
+
+
+@router.post("", status_code=201, dependencies=_TUS)
+def begin_upload(
+    stores: Stores,
+    response: Response,
+    upload_length: Annotated[int, Header(ge=1)],
+    upload_metadata: Metadata = "",
+    idempotency_key: IdempotencyKey = None,
+) -> UploadView:
+    """Begin an upload. `Location` ends with its id, which jobs take once all of it has come."""
+    name = checked_name(_filename(upload_metadata) or "recording")
+    upload = Upload(kind=kind_of(name), name=name, size=upload_length, tus_metadata=upload_metadata)
+    upload.idempotency_key = idempotency_key or None
+    upload = stores.uploads.create(upload)
+    response.headers.update({"Location": f"{router.prefix}/{upload.id}"} | _expiry(upload))
+    return UploadView.model_validate(upload)
+
+
+@router.head("/{id}", dependencies=_TUS, response_class=Response)
+async def get_offset(id: RowId, stores: Stores) -> Response:
+    """`Upload-Offset` says how much has come. An upload that was refused is gone, with 410."""
+    upload = await _open_upload(stores, id)
+    headers = {"Upload-Length": str(upload.size or 0), "Cache-Control": "no-store"}
+    if upload.tus_metadata:
+        headers["Upload-Metadata"] = upload.tus_metadata
+    return Response(headers=headers | await _standing(stores, upload))
+
+
+@router.patch("/{id}", status_code=204, dependencies=_TUS, openapi_extra=raw_body(CHUNK_TYPE))
+async def append_to_upload(id: RowId, upload_offset: Bytes, request: Request, stores: Stores) -> Response:
+    """Send more. The request that completes the file also checks it, and gets 422 if it is of no use."""
+    if request.headers.get("Content-Type") != CHUNK_TYPE:
+        raise HTTPException(415, f"send the header `Content-Type: {CHUNK_TYPE}`")
+    upload = await _open_upload(stores, id)
+    await stores.arrivals.append(upload, upload_offset, request.stream())
+    return Response(status_code=204, headers=await _standing(stores, upload))
+
+
+async def _open_upload(stores: Services, id: str) -> Upload:
+    upload = await asyncio.to_thread(stores.uploads.get, id)
+    if upload.error:
+        raise HTTPException(410, upload.error)
+    return upload
+
+
+async def _standing(stores: Services, upload: Upload) -> dict[str, str]:
+    """No client hears that all has come before it is stored, even if the gateway died between the two."""
+    if (offset := stores.arrivals.offset(upload)) == upload.size:
+        upload = await stores.arrivals.finish(upload)
+    return {"Upload-Offset": str(offset)} | _expiry(upload)
+
+
+def _expiry(upload: Upload) -> dict[str, str]:
+    when = format_datetime((upload.created + KEPT_FOR).replace(tzinfo=UTC), usegmt=True)
+    return {"Upload-Expires": when} if upload.state == "partial" else {}
+
+
+def _filename(metadata: str) -> str:
+    values = {key: value for key, _, value in (pair.strip().partition(" ") for pair in metadata.split(","))}
+    try:
+        return base64.b64decode(values.get("filename", ""), validate=True).decode()
+    except ValueError:
+        raise HTTPException(400, "the filename in Upload-Metadata is not UTF-8 in base64") from None

@@ -1,0 +1,77 @@
+"""Uploads in one request, and the list of all uploads."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from scenemime_jobs.spec import Kind
+from scenemime_jobs.tables import Upload
+
+from scenemime.errors import ScenemimeError
+from scenemime_gateway.arrivals import checked_name
+from scenemime_gateway.services import Services, Stores
+from scenemime_gateway.views import NEWEST, Before, Limit, Page, RowId, UploadView, page
+
+router = APIRouter(prefix="/v1", tags=["uploads"])
+
+FileName = Annotated[str, Query(description="The file's name, which messages then use.")]
+
+
+def raw_body(media_type: str) -> dict[str, Any]:
+    """The schema of a body that is one file."""
+    return {"requestBody": {"content": {media_type: {"schema": {"type": "string", "format": "binary"}}}}}
+
+
+_WHOLE: dict[str, Any] = {"status_code": 201, "openapi_extra": raw_body("application/octet-stream")}
+
+
+@router.post("/recordings", **_WHOLE)
+async def upload_recording(request: Request, stores: Stores, name: FileName = "recording") -> UploadView:
+    """The body is one recording: a zip or tar archive of what a phone app wrote, or a video."""
+    return await _receive(request, stores, "recording", name)
+
+
+@router.post("/motions", **_WHOLE)
+async def upload_motion(request: Request, stores: Stores, name: FileName = "motion.bvh") -> UploadView:
+    """The body is one BVH file."""
+    return await _receive(request, stores, "motion", name)
+
+
+@router.post("/meshes", **_WHOLE)
+async def upload_mesh(request: Request, stores: Stores, name: FileName) -> UploadView:
+    """The body is the mesh of a room. Its name ends in `.ply`, `.obj` or `.glb`."""
+    return await _receive(request, stores, "mesh", name)
+
+
+@router.get("/uploads")
+def list_uploads(stores: Stores, before: Before = NEWEST, limit: Limit = 50) -> Page[UploadView]:
+    """The uploads, however they came."""
+    return page(stores.uploads.page(before, limit + 1), limit, UploadView.model_validate)
+
+
+@router.get("/uploads/{id}")
+def get_upload(id: RowId, stores: Stores) -> UploadView:
+    """One upload."""
+    return UploadView.model_validate(stores.uploads.get(id))
+
+
+@router.delete("/uploads/{id}", status_code=204)
+async def delete_upload(id: RowId, stores: Stores) -> None:
+    """Delete an upload, finished or not, unless a job that has not ended needs it."""
+    stores.arrivals.interrupt(id)
+    await asyncio.to_thread(stores.uploads.delete, id)
+
+
+async def _receive(request: Request, stores: Services, kind: Kind, name: str) -> UploadView:
+    if request.headers.get("Content-Type", "").startswith("multipart/"):
+        raise HTTPException(415, "send the file itself as the body, not a form; in Shortcuts, choose File")
+    size = int(length) if (length := request.headers.get("Content-Length")) else None
+    upload = await asyncio.to_thread(stores.uploads.create, Upload(kind=kind, name=checked_name(name), size=size))
+    try:
+        await stores.arrivals.append(upload, 0, request.stream())
+        return UploadView.model_validate(await stores.arrivals.finish(upload))
+    except Exception:
+        with suppress(ScenemimeError):  # nobody has its id, so nobody could resume it
+            await asyncio.to_thread(stores.uploads.delete, upload.id)
+        raise

@@ -1,0 +1,79 @@
+"""The queues, Celery on Redis.
+
+A message only calls a worker to a queue, and the job store then says which task it gets. So a message that comes twice
+runs nothing twice, and one that is lost is made up for by counting: Redis holds nothing that must be kept.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import redis
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from scenemime.errors import InputError
+from scenemime_jobs.errors import UnavailableError
+from scenemime_jobs.settings import Settings
+
+QUEUES = ("cpu", "gpu", "train")
+WORK = "scenemime.work"
+"""The name of the Celery task."""
+PRESENT_SECONDS = 10
+_TIMEOUTS = {"socket_timeout": 5, "socket_connect_timeout": 2}
+
+
+class Broker:
+    """Calls workers, and knows which are there."""
+
+    def __init__(self, settings: Settings) -> None:
+        try:
+            self._redis = redis.Redis.from_url(settings.redis_url or "", retry=Retry(NoBackoff(), 1), **_TIMEOUTS)
+        except ValueError:
+            raise InputError("SCENEMIME_REDIS_URL: give redis://:password@host:port, or use `scenemime up`") from None
+        self.celery = Celery("scenemime", broker=settings.redis_url)
+        self.celery.conf.update(
+            task_ignore_result=True,
+            task_acks_late=True,  # with no prefetch, a busy worker then takes no call that another could answer
+            worker_prefetch_multiplier=1,
+            task_publish_retry=False,
+            broker_transport_options={**_TIMEOUTS, "max_retries": 1, "interval_start": 0},
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_redirect_stdouts=False,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+        )
+
+    def call(self, ready: dict[str, int]) -> None:
+        """Fill each queue up to as many messages as it has ready tasks. If Redis is away, a later call does that."""
+        with suppress(redis.RedisError, OperationalError):
+            for queue, count in ready.items():
+                for _ in range(count - self._redis.llen(queue_name(queue))):
+                    self.celery.send_task(WORK, queue=queue_name(queue))
+
+    def announce(self, worker: str, queues: Iterable[str]) -> None:
+        """Say that a worker is there, for the next `PRESENT_SECONDS`."""
+        with _reaching():
+            for queue in queues:
+                self._redis.set(f"scenemime:present:{queue}:{worker}", "", ex=PRESENT_SECONDS)
+
+    def workers(self) -> dict[str, int]:
+        """How many workers each queue has."""
+        with _reaching():
+            return {queue: len(set(self._redis.scan_iter(f"scenemime:present:{queue}:*", 1000))) for queue in QUEUES}
+
+
+@contextmanager
+def _reaching() -> Iterator[None]:
+    try:
+        yield
+    except redis.RedisError as error:
+        raise UnavailableError(f"Redis cannot be reached: {error}") from None
+
+
+def queue_name(queue: str) -> str:
+    """What Celery and Redis call a queue."""
+    return f"scenemime.{queue}"

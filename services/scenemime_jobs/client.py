@@ -1,0 +1,176 @@
+"""The gateway's client, behind `scenemime submit`.
+
+It keeps no state. Uploads and jobs carry a hash of their content as their idempotency key, so asking again finds them.
+"""
+
+import base64
+import hashlib
+import json
+import shutil
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from scenemime.capture import open_capture
+from scenemime.errors import InputError
+from scenemime.progress import Progress
+from scenemime.recordings.files import list_folder
+from scenemime.storage import atomic, exclusive
+from scenemime_jobs.errors import UnavailableError
+from scenemime_jobs.spec import JobSpec
+
+PATIENCE_SECONDS = 120.0
+"""How long a server that has answered before may stay away."""
+_TUS = {"Tus-Resumable": "1.0.0"}
+_T = TypeVar("_T")
+
+
+class Client:
+    """A connection to one gateway. Whatever is cut off is taken up again."""
+
+    def __init__(self, server: str, token: str) -> None:
+        try:
+            headers = {"Authorization": f"Bearer {token}"}
+            self._http = httpx.Client(base_url=server, headers=headers, timeout=httpx.Timeout(60, read=360))
+            self._heard = time.monotonic()
+            self._send("GET", "/v1/jobs", params={"limit": 1})
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise InputError(f"{server}: no scenemime answers there ({error})") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def submit(self, capture: Path, options: dict[str, Any], progress: Progress) -> str:
+        """Upload what the server lacks of a capture, and return the id of its job, which is started if need be."""
+        with open_capture(capture) as found:
+            wanted = {} if options["until"] == "scene" else found.takes
+
+            def spec(id_of: Callable[[Path, str], str]) -> JobSpec:
+                scan = id_of(found.scan, "scan")
+                takes = {t: {p: id_of(path, f"{t}-{p}") for p, path in phones.items()} for t, phones in wanted.items()}
+                return JobSpec(scan=scan, takes=takes, **options)
+
+            try:
+                spec(lambda *_: "0" * 32)  # before hours are spent on uploads
+            except ValidationError as error:
+                first = error.errors()[0]
+                raise InputError(f"{capture}: {'/'.join(map(str, first['loc']))}: {first['msg']}") from None
+            request = spec(partial(self.upload, progress=progress))
+        key = {"Idempotency-Key": hashlib.sha256(request.model_dump_json().encode()).hexdigest()}
+        job = self._persist(lambda: self._send("POST", "/v1/jobs", json=request.model_dump(), headers=key)).json()
+        if job["state"] in ("failed", "cancelled"):
+            self._persist(lambda: self._send("POST", f"/v1/jobs/{job['id']}/retry"))
+        return job["id"]
+
+    def upload(self, recording: Path, name: str, progress: Progress) -> str:
+        """Send a recording by tus, from where an earlier try stopped. Returns its id."""
+        progress(0.0, f"uploading {name}: packing")
+        with _packed(recording) as file:
+            digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
+            filename = name + (".zip" if recording.is_dir() else recording.suffix)
+            metadata = f"filename {base64.b64encode(filename.encode()).decode()}"
+            headers = _TUS | {"Upload-Length": str(size), "Upload-Metadata": metadata, "Idempotency-Key": digest}
+            upload = self._persist(lambda: self._send("POST", "/v1/uploads", headers=headers)).json()["id"]
+
+            def rest() -> Iterator[bytes]:
+                while chunk := file.read(1 << 20):
+                    progress(file.tell() / size, f"uploading {name}: {file.tell() >> 20} of {size >> 20} MB")
+                    yield chunk
+                    self._heard = time.monotonic()
+
+            def resume() -> None:
+                offset = self._send("HEAD", f"/v1/uploads/{upload}", headers=_TUS).headers["Upload-Offset"]
+                if file.seek(int(offset)) < size:
+                    headers = _TUS | {"Upload-Offset": offset, "Content-Type": "application/offset+octet-stream"}
+                    self._send("PATCH", f"/v1/uploads/{upload}", content=rest(), headers=headers)
+
+            self._persist(resume)
+        return upload
+
+    def follow(self, job: str, progress: Progress) -> dict[str, Any]:
+        """Show a job's progress until it ends, and return it as it is then."""
+
+        def listen() -> dict[str, Any]:
+            with self._stream("GET", f"/v1/jobs/{job}/events") as events:
+                for line in events.iter_lines():
+                    self._heard = time.monotonic()
+                    if line.startswith("data:"):
+                        state = json.loads(line.removeprefix("data:"))
+                        if state["state"] not in ("queued", "running"):
+                            return state
+                        progress(state["progress"], f"{state['stage'] or 'waiting for a worker'}: {state['message']}")
+            raise httpx.ReadError("the events ended before the job")
+
+        return self._persist(listen)
+
+    def download(self, job: str, output: Path, progress: Progress) -> None:
+        """Write a job's workspace into `output`."""
+
+        def fetch(name: str) -> None:
+            with self._stream("GET", f"/v1/jobs/{job}/files/{quote(name)}") as reply, atomic(output / name) as draft:  # noqa: SIM117
+                with draft.open("wb") as file:
+                    file.writelines(reply.iter_bytes())
+
+        files = self._persist(lambda: self._send("GET", f"/v1/jobs/{job}/files")).json()
+        with exclusive(output):
+            for done, file in enumerate(files):
+                if not (output / file["path"]).resolve().is_relative_to(output.resolve()):
+                    raise InputError(f"the server names a file outside the workspace: {file['path']!r}")
+                progress(done / len(files), f"downloading: {file['path']}")
+                self._persist(partial(fetch, file["path"]))
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self._stream(method, path, **options) as reply:
+            reply.read()
+            return reply
+
+    @contextmanager
+    def _stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        with self._http.stream(method, path, **options) as reply:
+            if reply.status_code in (408, 429, 502, 503, 504) or (method, reply.status_code) == ("PATCH", 409):
+                reply.raise_for_status()
+            if not reply.is_success:
+                explained = reply.headers.get("Content-Type") == "application/problem+json" and reply.read()
+                raise InputError(reply.json()["detail"] if explained else f"{reply.url}: {reply.reason_phrase}")
+            self._heard = time.monotonic()
+            yield reply
+
+    def _persist(self, step: Callable[[], _T]) -> _T:
+        self._heard = time.monotonic()
+        while True:
+            try:
+                return step()
+            except httpx.HTTPError as error:
+                if time.monotonic() - self._heard > PATIENCE_SECONDS:
+                    cause = str(error).partition("\n")[0]
+                    raise UnavailableError(f"the server is away ({cause}); run this again to go on") from None
+                time.sleep(1)
+
+
+@contextmanager
+def _packed(recording: Path) -> Iterator[Any]:
+    """A recording as one file. A folder gives the same bytes each time, because its files' dates are left out."""
+    if not recording.is_dir():
+        with recording.open("rb") as file:
+            yield file
+        return
+    packed: IO[bytes]
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for name, entry in list_folder(recording).entries.items():
+                with entry.open() as source, archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as target:
+                    shutil.copyfileobj(source, target)
+        packed.seek(0)
+        yield packed

@@ -1,0 +1,56 @@
+"""The services' commands. They are loaded for every `--help`, so they import what they need when they run."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="The address to listen on; 0.0.0.0 lets phones in."
+)
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="Of REST.")
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@host_option
+@port_option
+@click.option("--data", type=_FOLDER, help="Where jobs and files are kept. Default: the user's data folder.")
+@click.option("--policy-port", type=click.IntRange(0, 65535), help="Of gRPC. Default: 50051, or any if that is taken.")
+@click.option("--workers", type=click.IntRange(1, 64), help="Stages that run at once. Default: one a core, 2 to 4.")
+def up(host: str, port: int, data: Path | None, policy_port: int | None, workers: int | None) -> None:
+    """Run the gateway, the queue, workers, the trainer and the policy server, until Ctrl-C."""
+    from scenemime_jobs import up as services
+    from scenemime_jobs.settings import load_settings
+
+    workers = workers or min(max(os.cpu_count() or 1, 2), 4)
+    services.up(load_settings(data=data), host, port, policy_port, workers, click.echo)
+
+
+@click.command()
+@click.argument("capture", type=click.Path(path_type=Path))
+@click.option("--server", required=True, metavar="URL", help="The gateway. SCENEMIME_TOKEN holds its token.")
+@click.option("-o", "--output", type=_FOLDER, help="Where the workspace goes. Default: a folder named after the job.")
+@click.option("--until", type=click.Choice(["scene", "motion", "policy"]), default="policy", help="The last stage.")
+@click.option("--minutes", type=click.FloatRange(0), help="The longest that training may take.")
+def submit(capture: Path, server: str, output: Path | None, **options: Any) -> None:
+    """Have a server take CAPTURE to a controller. If this is cut off, the same command goes on from there."""
+    from scenemime.cli.terminal import ProgressLine
+    from scenemime.errors import InputError
+    from scenemime_jobs.client import Client
+
+    if not (token := os.environ.get("SCENEMIME_TOKEN")):
+        raise InputError("set SCENEMIME_TOKEN to the token that the server printed")
+    with Client(server, token) as client, ProgressLine() as progress:
+        job = client.submit(capture, options, progress)
+        click.echo(f"job: {job}")
+        result, output = client.follow(job, progress), output or Path(f"job-{job[:8]}")
+        if result["state"] != "succeeded":
+            raise InputError(result["error"] or f"job {job} was cancelled")
+        client.download(job, output, progress)
+    for warning in result["warnings"]:
+        click.echo(f"warning: {warning}", err=True)
+    click.echo(f"workspace: {output}")
+    if result["refused"]:
+        raise InputError("\n".join(f"take {take} is left out: {cause}" for take, cause in result["refused"].items()))

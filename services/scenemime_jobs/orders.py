@@ -1,0 +1,37 @@
+"""What passes between the job store, a worker, and the process in which a stage runs."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Order:
+    """One try at one stage."""
+
+    lease: str
+    job: str
+    stage: str
+    spec: dict[str, Any]
+    keys: dict[str, str]
+    same_scan: str | None
+    """An earlier job that has made the scene of this scan."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """How far a try has come."""
+
+    progress: float = 0.0
+    message: str = "starting"
+    metrics: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a try has ended."""
+
+    kind: Literal["done", "refused", "failed", "crashed", "stopped"]
+    """The input is `refused`; `failed` needs the operator; what `crashed` may work another time; `stopped` is no
+    fault of the work."""
+    cause: str = ""

@@ -1,0 +1,105 @@
+"""The job store's tables. A change here needs a migration in `migrations/versions`."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, String, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from scenemime_jobs.spec import Kind
+
+UploadState = Literal["partial", "ready", "refused"]
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+TaskState = Literal["waiting", "ready", "running", "done", "refused", "failed"]
+"""A task waits for other tasks, and is then ready for a worker. All the rest of a take is refused together."""
+ACTIVE: tuple[JobState, ...] = ("queued", "running")
+
+
+def new_id() -> str:
+    """An id that cannot be guessed."""
+    return uuid.uuid4().hex
+
+
+def now() -> datetime:
+    """UTC, stored without its zone because SQLite keeps none."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Base(DeclarativeBase):
+    """Holds the tables' metadata."""
+
+
+class Upload(Base):
+    """A file that is sent, or on its way."""
+
+    __tablename__ = "uploads"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(String(32), unique=True)
+    idempotency_key: Mapped[str | None] = mapped_column(Text, unique=True)
+    kind: Mapped[Kind] = mapped_column(String(16))
+    name: Mapped[str] = mapped_column(Text)
+    size: Mapped[int | None] = mapped_column(BigInteger)
+    """What it will be when it is whole, if the sender has said."""
+    tus_metadata: Mapped[str] = mapped_column(Text, default="")
+    state: Mapped[UploadState] = mapped_column(String(16), default="partial", index=True)
+    error: Mapped[str | None] = mapped_column(Text)
+    created: Mapped[datetime] = mapped_column(DateTime, default=now)
+
+    @property
+    def folder(self) -> str:
+        """Its own folder in the file store."""
+        return f"uploads/{self.id}"
+
+    @property
+    def key(self) -> str:
+        """Where it lies in the file store."""
+        return f"{self.folder}/{self.name}"
+
+
+class Job(Base):
+    """One workspace to make."""
+
+    __tablename__ = "jobs"
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(String(32), unique=True)
+    idempotency_key: Mapped[str | None] = mapped_column(Text, unique=True)
+    spec: Mapped[dict[str, Any]] = mapped_column(JSON)
+    keys: Mapped[dict[str, str]] = mapped_column(JSON)
+    """Where each upload and workspace that it reads lies in the file store, by id."""
+    scan: Mapped[str | None] = mapped_column(String(32), index=True)
+    state: Mapped[JobState] = mapped_column(String(16), default="queued", index=True)
+    deleted: Mapped[bool] = mapped_column(default=False, index=True)
+    """Its row stays until no worker can write into its folder any more."""
+    error: Mapped[str | None] = mapped_column(Text)
+    created: Mapped[datetime] = mapped_column(DateTime, default=now)
+    finished: Mapped[datetime | None] = mapped_column(DateTime)
+    tasks: Mapped[list["Task"]] = relationship(back_populates="job", order_by="Task.number", cascade="all, delete")
+
+
+class Task(Base):
+    """One stage of one job."""
+
+    __tablename__ = "tasks"
+    __table_args__ = (Index("ix_tasks_state_queue", "state", "queue", "number"),)
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    job_number: Mapped[int] = mapped_column(ForeignKey("jobs.number"), index=True)
+    name: Mapped[str] = mapped_column(Text)
+    queue: Mapped[str] = mapped_column(String(16))
+    take: Mapped[str | None] = mapped_column(Text)
+    weight: Mapped[float]
+    needs: Mapped[list[str]] = mapped_column(JSON)
+    state: Mapped[TaskState] = mapped_column(String(16), default="waiting")
+    tries: Mapped[int] = mapped_column(default=0)
+    """Counted before the work starts, so that work which kills its worker is counted too."""
+    lease: Mapped[str | None] = mapped_column(String(32), index=True)
+    """Names the one try that may report on it."""
+    beats: Mapped[int] = mapped_column(default=0)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    message: Mapped[str] = mapped_column(Text, default="")
+    metrics: Mapped[dict[str, float]] = mapped_column(JSON, default=dict)
+    warnings: Mapped[list[str]] = mapped_column(JSON, default=list)
+    job: Mapped[Job] = relationship(back_populates="tasks")

@@ -1,0 +1,1 @@
+"""Celery workers, which run the library's stages: reconstruction, perception, calibration and fitting."""
