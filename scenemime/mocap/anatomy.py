@@ -47,7 +47,7 @@ _SIDE = [
     Freedom("ankle", "y", -0.05, 0.25, -0.75, 0.9),
     Freedom("ankle", "z", 0.05, 0.12, -0.5, 0.6),
     Freedom("foot", "y", 0.0, 0.1, -1.0, 0.1),
-    Freedom("collar", "x", 0.0, 0.12, -0.3, 0.7),
+    Freedom("collar", "x", -0.08, 0.3, -0.35, 0.7),
     Freedom("collar", "z", 0.0, 0.1, -0.5, 0.4),
     Freedom("shoulder", "x", -1.1, 0.9, -1.9, 1.6),
     Freedom("shoulder", "y", 0.0, 0.45, -1.7, 1.3),
@@ -59,8 +59,13 @@ _SIDE = [
 ]
 FREEDOMS = (*_CENTRE, *(f._replace(joint=f"{side}_{f.joint}") for f in _SIDE for side in SIDES))
 """Knees, elbows and toes are hinges, and the fingers do not move."""
-TOGETHER = (("spine1", "spine2", 0.08), ("spine2", "spine3", 0.08), ("neck", "head", 0.15))
-"""Joints that bend alike, and by how many radians they usually differ."""
+TOGETHER = (
+    ("spine1", "spine2", "xyz", 1.0, 0.08),
+    ("spine2", "spine3", "xyz", 1.0, 0.08),
+    ("neck", "head", "xyz", 1.0, 0.15),
+    *((f"{side}_collar", f"{side}_shoulder", "x", 0.25, 0.05) for side in SIDES),
+)
+"""About these axes the first joint turns by a share of the second's turn, give or take so many radians."""
 
 OWNERS = np.array([JOINT[freedom.joint] for freedom in FREEDOMS])
 AXES = np.array(
@@ -83,6 +88,7 @@ def to_angles(rotvecs: np.ndarray) -> np.ndarray:
 def precision() -> np.ndarray:
     """(A, A) the inverse covariance of the angles about `USUAL`."""
     rows = list(np.diag(1 / SPREAD))
-    for first, second, spread in TOGETHER:
-        rows += list((np.eye(len(AXES))[JOINT[first] == OWNERS] - np.eye(len(AXES))[JOINT[second] == OWNERS]) / spread)
+    each = {(freedom.joint, freedom.axis): row for freedom, row in zip(FREEDOMS, np.eye(len(FREEDOMS)), strict=True)}
+    for first, second, axes, share, spread in TOGETHER:
+        rows += [(each[first, axis] - share * each[second, axis]) / spread for axis in axes]
     return np.array(rows).T @ np.array(rows)

@@ -11,7 +11,7 @@ from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.fit import fit_clocks
 from scenemime.mocap.people import Person, common_people
 from scenemime.mocap.refinement import feature_error, in_room, refine
-from scenemime.mocap.registration import Matcher, register
+from scenemime.mocap.registration import register
 from scenemime.mocap.room import Room
 from scenemime.mocap.settings import CalibrationSettings
 from scenemime.mocap.triangulation import Rays, common_times, triangulate
@@ -20,15 +20,16 @@ from scenemime.motion.motion import FPS
 from scenemime.perception.detections import LIMBS, Detections
 from scenemime.progress import Progress, portion
 from scenemime.recordings import Recording
+from scenemime.scene.anchors import Anchors
 
 MIN_SYNC_CONFIDENCE = 0.05
-CLOCK_FRAMES = 3 * FPS
+CLOCK_FRAMES = 5 * FPS
 """The offsets get their last milliseconds from a body fit to this many frames, where the person moves most."""
 
 
 def calibrate(
     phones: Mapping[str, tuple[Recording, Detections]],
-    match: Matcher,
+    anchors: Anchors,
     room: Room,
     model: BodyModel,
     settings: CalibrationSettings,
@@ -39,11 +40,11 @@ def calibrate(
     placed, views = [], []
     for k, (recording, found) in enumerate(phones.values()):
         step = portion(progress, 0.6 * k / len(names), 0.6 * (k + 1) / len(names))
-        placed.append(register(recording, found, match, settings.keyframe_s, step))
+        placed.append(register(recording, found, anchors, settings.keyframe_s, step))
         views.append(observe_recording(recording, found))
     progress(0.6, "synchronising the phones")
     given = {names.index(name): offset for name, offset in settings.offsets.items()}
-    aims = [np.arctan2(np.linalg.norm(view.centres[:, :2], axis=1), view.centres[:, 2]) for view in views]
+    aims = [view.off_axis() for view in views]
     people = common_people([in_room(*pair) for pair in zip(views, placed, strict=True)], aims, given)
     person = _choose(people, recordings, settings)
     views = [view[rows] for view, rows in zip(views, person.rows, strict=True)]

@@ -38,5 +38,6 @@ class Cameras:
     def load(cls, path: Path) -> "Cameras":
         """Read the file."""
         names = [field.name for field in fields(cls)]
-        file: dict[str, Any] = load_arrays(path, *names)
-        return cls(*(file[name] if file[name].ndim else float(file[name]) for name in names))
+        file = load_arrays(path, *names)
+        values: list[Any] = [file[name] if file[name].ndim else float(file[name]) for name in names]
+        return cls(*values)

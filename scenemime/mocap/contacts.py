@@ -17,7 +17,7 @@ REACH = 0.07
 """How far from a point surfaces are looked for."""
 PLANTED_HEIGHT, PLANTED_SPEED = 0.035, 0.3
 """A heel or ball is planted if it is lower (m) and slower (m/s) than this."""
-HEEL_LIFT = 0.025
+HEEL_LIFT = 0.014
 """Of heel and ball, the one that is higher than the other by this much is not planted."""
 RESTING_GAP, RESTING_SPEED = 0.035, 0.15
 """The same for the rest of the body."""

@@ -16,31 +16,31 @@ SPACING = 0.028
 CLOTHES = {
     ("spine1", "spine2", "spine3", "collar"): (0.01, 0.006),
     ("pelvis", "hip"): (0.01, 0.006),
-    ("knee",): (0.012, 0.008),
-    ("ankle", "foot"): (0.005, 0.004),
+    ("knee",): (0.015, 0.008),
+    ("ankle", "foot"): (0.008, 0.004),
     ("shoulder",): (0.008, 0.006),
     ("elbow",): (0.006, 0.006),
     ("wrist", "hand", "neck"): (0.002, 0.002),
-    ("head",): (0.006, 0.004),
+    ("head",): (0.01, 0.004),
 }
 """The usual thickness of clothes or hair on the parts that these joints move, and its spread, in metres."""
 KEYPOINT_SHIFTS = {
     "nose": (0.0, 0.0, 0.0),
-    "eye": (0.0, 0.0, 0.0),
-    "ear": (0.0, 0.0, 0.0),
-    "shoulder": (0.0, 0.0, 0.0),
-    "elbow": (0.0, 0.0, 0.0),
-    "wrist": (0.0, 0.0, 0.0),
-    "hip": (0.0, 0.0, 0.0),
-    "knee": (0.0, 0.0, 0.0),
-    "ankle": (0.0, 0.0, 0.0),
-    "heel": (0.0, 0.0, 0.0),
-    "toe": (0.0, 0.0, 0.0),
-    "index": (0.025, -0.02, 0.0),
-    "pinky": (-0.025, -0.03, 0.0),
+    "eye": (-0.003, -0.006, 0.003),
+    "ear": (0.022, -0.025, 0.01),
+    "shoulder": (-0.006, 0.0, 0.003),
+    "elbow": (0.0, -0.003, 0.0),
+    "wrist": (0.0, 0.0, 0.004),
+    "hip": (0.006, 0.0, 0.007),
+    "knee": (0.007, -0.007, 0.022),
+    "ankle": (0.0, 0.003, 0.012),
+    "heel": (-0.013, 0.0, 0.0),
+    "toe": (0.006, -0.008, 0.008),
+    "index": (0.022, -0.028, -0.015),
+    "pinky": (-0.013, -0.033, 0.0),
 }
 """From the body model's keypoint to where BlazePose usually puts it, on the left side, in the T-pose's axes."""
-SHIFT_SPREAD = 0.01
+SHIFT_SPREAD = 0.007
 SOLE_HALF_WIDTH = 0.025
 
 

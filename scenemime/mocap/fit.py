@@ -5,36 +5,29 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from threadpoolctl import threadpool_limits
 
 from scenemime.body.model import BodyModel
 from scenemime.body.skeleton import JOINT, JOINTS
-from scenemime.mocap import anatomy, terms
+from scenemime.mocap import priors, terms
 from scenemime.mocap.contacts import FEET, Footing, add_seat, add_solid_room, find_resting
 from scenemime.mocap.equations import Equations
 from scenemime.mocap.figure import Figure
 from scenemime.mocap.first_pose import fill_gaps, first_pose
-from scenemime.mocap.rig import FRAME_SIZE, Pose, Posed
+from scenemime.mocap.rig import CLOCK_SIZE, FRAME_SIZE, Posed
 from scenemime.mocap.room import Room
 from scenemime.mocap.triangulation import Rays, triangulate
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS, Motion
 from scenemime.progress import Progress, portion, silent
-from scenemime.rotations import to_rotvec
 
-JERK = {"ankle": 0.006, "foot": 0.008, "knee": 0.004, "elbow": 0.003, "wrist": 0.004, "hand": 0.006}
-TRUNK_JERK = 0.0015
-"""The usual third difference of a joint's position from frame to frame, in metres."""
-BEND = {"hip": 0.03, "knee": 0.05, "ankle": 0.04, "foot": 0.05, "shoulder": 0.03, "elbow": 0.04, "wrist": 0.02}
-TRUNK_BEND = 0.006
-"""The usual second difference of a joint's angles, in radians."""
-LIMIT_ERROR = 0.02
 STEP_SIZE = 0.2
 """Damping: the change of an unknown in one step that costs as much as an ordinary residual."""
-SHARED_FRAMES = 10
-"""The prior on the shared unknowns counts once in this many frames, since errors that last do not average out."""
-TOLERANCES = (0.04, 0.03, 0.02, 0.015, 0.012, 0.012)
+TOLERANCES = (0.04, 0.025, 0.015, 0.012)
 """The outlier scale of each step that fits the surface."""
+CLOCK_DEPTH_ERROR = 0.08
+"""LiDAR's error drifts over tenths of a second, which looks like an error of the clock; so it counts less there."""
 FIRMNESS = (0.03, 0.2, 1.0, 1.0, 1.0)
 """The weight of the contacts in each of the last steps."""
 
@@ -77,8 +70,8 @@ def fit_clocks(model: BodyModel, views: Sequence[View], times: np.ndarray) -> np
     """
     with threadpool_limits(1):
         solver = _Solver(Figure.of(model), views, times, free_clocks=True)
-        solver.follow_views(TOLERANCES[:4], silent)
-    return np.r_[0, solver.pose.shared[solver.figure.shared_size :] / FPS]
+        solver.follow_views(TOLERANCES, silent)
+    return np.r_[0, solver.pose.shared[solver.figure.shared_size :: CLOCK_SIZE] / FPS]
 
 
 class _Solver:
@@ -86,10 +79,15 @@ class _Solver:
 
     def __init__(self, figure: Figure, views: Sequence[View], times: np.ndarray, free_clocks: bool) -> None:
         self.figure, self.times, self.views = figure, times, [view.nearest(times, 0.6 / FPS) for view in views]
-        self.clocks = {view: figure.shared_size + k for k, view in enumerate(self.views[1:]) if free_clocks}
+        self.clocks = {
+            view: figure.shared_size + CLOCK_SIZE * k for k, view in enumerate(self.views[1:]) if free_clocks
+        }
         points, self.confidence = triangulate([Rays.at(view, times) for view in views])
         self.points = fill_gaps(points, self.confidence)
-        self.pose = first_pose(self.points, figure.shared_size + len(self.clocks))
+        arms = self.points[:, priors.ARMS]
+        guessed = gaussian_filter1d(priors.unseen_arms(self.views), 5, 0, mode="nearest")[..., None]
+        self.points[:, priors.ARMS] = arms + guessed * (priors.hanging_arms(self.points) - arms)
+        self.pose = first_pose(self.points, figure.shared_size + CLOCK_SIZE * len(self.clocks))
         self.posed = figure.posed(self.pose)
         self.matches = list[terms.Matches]()
 
@@ -108,7 +106,7 @@ class _Solver:
         equations = Equations.empty(len(self.pose), len(self.pose.shared))
         for add in add_terms:
             add(equations)
-        _add_priors(equations, self.figure, self.pose, self.posed)
+        priors.add_priors(equations, self.figure, self.pose, self.posed)
         damping = np.r_[np.ones(6), np.full(FRAME_SIZE - 6, 1e8 if rigid else 1)] / STEP_SIZE**2
         equations.add_steady_values(np.zeros((len(self.pose), FRAME_SIZE)), 0, damping)
         self.pose = self.pose.stepped(*equations.solve())
@@ -119,19 +117,22 @@ class _Solver:
         return self.posed.later(FPS * (view.times - self.times), self.clocks.get(view))
 
     def add_triangulated(self, equations: Equations) -> None:
-        terms.add_triangulated(equations, self.figure, self.posed, self.points, self.confidence + 0.01)
+        terms.add_triangulated(equations, self.figure, self.posed, self.points, self.confidence)
 
     def add_keypoints(self, equations: Equations) -> None:
         for view in self.views:
             terms.add_reprojection(equations, self.figure, self.seen_by(view), view)
+        priors.add_hanging_arms(equations, self.figure, self.posed, self.views)
 
     def follow_surface(self, tolerance: float, *more: Callable[[Equations], None], rematch: bool) -> None:
         if rematch:
-            self.matches = [terms.match_surface(self.figure, self.seen_by(view), view) for view in self.views]
+            error = CLOCK_DEPTH_ERROR if self.clocks else terms.DEPTH_ERROR
+            self.matches = [terms.match_surface(self.figure, self.seen_by(view), view, error) for view in self.views]
 
         def add(equations: Equations) -> None:
             for view, matches in zip(self.views, self.matches, strict=True):
                 matches.add(equations, self.figure, self.seen_by(view), tolerance)
+            priors.add_solid_body(equations, self.figure, self.posed)
 
         self.step(self.add_keypoints, add, *more)
 
@@ -158,24 +159,3 @@ class _Solver:
         motion = Motion(body, root, self.pose.rotations, contacts, float(self.times[0]))
         misses = np.array([terms.keypoint_misses(self.figure, self.seen_by(view), view) for view in self.views])
         return Fit(motion, self.posed.place(self.figure.keypoints), misses, slide, sunk)
-
-
-def _by_joint(values: dict[str, float], trunk: float) -> np.ndarray:
-    return np.array([values.get(name.split("_")[-1], trunk) for name in JOINTS])
-
-
-def _add_priors(equations: Equations, figure: Figure, pose: Pose, posed: Posed) -> None:
-    """Smooth motion, usual angles within the joints' limits, and a usual body."""
-    jerk = _by_joint(JERK, TRUNK_JERK)
-    sizes = np.linalg.norm(np.diff(posed.place(figure.joints), 3, axis=0), axis=2)
-    equations.add_steady_points(posed, figure.joints, 3, 1 / (jerk * np.hypot(jerk, sizes)))
-
-    turns = np.cumsum(to_rotvec(pose.heading[1:] @ pose.heading[:-1].swapaxes(1, 2)), axis=0)
-    values = np.c_[pose.root, np.pad(turns, [(1, 0), (0, 0)]), pose.angles]
-    bend = _by_joint(BEND, TRUNK_BEND)[np.r_[0, 0, 0, anatomy.OWNERS]]
-    equations.add_steady_values(values, 2, np.r_[0, 0, 0, bend**-2])
-
-    equations.add_angle_prior(pose.angles - anatomy.USUAL, anatomy.precision())
-    excess = np.pad(pose.angles - np.clip(pose.angles, anatomy.LOW, anatomy.HIGH), [(0, 0), (6, 0)])
-    equations.add_steady_values(excess, 0, (excess != 0) / LIMIT_ERROR**2)
-    equations.add_shared_prior(pose.shared, np.full(len(pose.shared), len(pose) / SHARED_FRAMES))

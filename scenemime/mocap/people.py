@@ -50,7 +50,7 @@ def common_people(views: Sequence[View], aims: Sequence[np.ndarray], offsets: Ma
             for track in likeliest[k]:
                 pair = views[0][lead], view[track]
                 sync = sync_at(*pair, offsets[k]) if k in offsets else find_sync(*pair)
-                if sync.distance < MAX_DISTANCE and sync.gap < MAX_GAP:
+                if sync.distance < _same_place(*pair) and sync.gap < MAX_GAP:
                     rows.append(track)
                     syncs.append(sync)
                     break
@@ -82,6 +82,11 @@ def link(view: View) -> list[np.ndarray]:
     return [np.array(track) for track in tracks if len(track) >= MIN_SIGHTINGS]
 
 
+def _same_place(*views: View) -> float:
+    """Without depth, a view can only guess a person's range from their size."""
+    return MAX_DISTANCE * (1 if all(np.isfinite(view.cloud[:, 0, 0]).mean() > 0.5 for view in views) else 2)
+
+
 def _with_fragments(
     views: Sequence[View], tracks: list[list[np.ndarray]], rows: list[np.ndarray], syncs: list[Sync]
 ) -> list[np.ndarray]:
@@ -100,6 +105,6 @@ def _with_fragments(
                 nearest = np.searchsorted((known_times[1:] + known_times[:-1]) / 2, times[k][new])
                 both = np.abs(known_times[nearest] - times[k][new]) < 0.1
                 apart = np.linalg.norm(view.centres[new] - known[nearest], axis=1)[both]
-                if len(apart) >= MIN_SIGHTINGS and np.median(apart) < MAX_DISTANCE:
+                if len(apart) >= MIN_SIGHTINGS and np.median(apart) < _same_place(*views):
                     rows[k], grown = np.union1d(rows[k], new), True
     return rows

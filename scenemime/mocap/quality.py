@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import find_objects, label
 
+from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
 from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.fit import Fit
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS
+from scenemime.perception.detections import KEYPOINT
 
 MIN_SECONDS = 1.0
 MAX_UNSEEN_S = 0.5
@@ -22,6 +24,7 @@ DOUBTFUL_MISS, BAD_MISS = 0.05, 0.08
 LOST_MISS = 0.12
 """The same, for one frame to count as badly fitted."""
 DOUBTFUL_SYNC, DOUBTFUL_LOCATED, DOUBTFUL_UNSEEN_S, DOUBTFUL_SUNK = 0.15, 0.6, 1.0, 0.02
+LIMB_ENDS = {"arm": "wrist", "leg": "ankle"}
 
 
 def spells(flags: np.ndarray, times: np.ndarray, at_least: float) -> list[tuple[float, float]]:
@@ -32,7 +35,7 @@ def spells(flags: np.ndarray, times: np.ndarray, at_least: float) -> list[tuple[
 
 def unseen(view: View, times: np.ndarray) -> np.ndarray:
     """(T,) whether a view lacks the person at each time."""
-    return ~view.nearest(times, 2 / FPS).confidence.any(1)
+    return ~view.nearest(times, 2 / FPS).seen
 
 
 def check_coverage(take: str, views: Mapping[str, View], times: np.ndarray) -> None:
@@ -76,6 +79,8 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
             f"the body disagrees with it {_listed(badly_fitted)}": bool(badly_fitted),
         }
         warnings += [f"phone {name}: {doubt}" for doubt, holds in doubts.items() if holds]
+    for limb, hidden in _hidden_limbs(views, times).items():
+        warnings.append(f"no phone sees the {limb} {_listed(hidden)}, so it is guessed")
     if sunk := spells(fit.sunk > DOUBTFUL_SUNK, times, 0.5):
         warnings.append(f"the body is inside the scene {_listed(sunk)}; was furniture moved after the scan?")
     return {
@@ -84,6 +89,14 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
         "phones": phones,
         "foot_slide_mm": round(1000 * fit.slide, 2),
         "penetration_mm": round(1000 * float(fit.sunk.max()), 1),
+    }
+
+
+def _hidden_limbs(views: Mapping[str, View], times: np.ndarray) -> dict[str, list[tuple[float, float]]]:
+    best = np.max([view.nearest(times, 2 / FPS).confidence for view in views.values()], axis=0)
+    ends = {f"{side} {limb}": KEYPOINT[f"{side}_{end}"] for side in SIDES for limb, end in LIMB_ENDS.items()}
+    return {
+        limb: hidden for limb, end in ends.items() if (hidden := spells(best[:, end] < 0.5, times, DOUBTFUL_UNSEEN_S))
     }
 
 

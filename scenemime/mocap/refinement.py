@@ -114,8 +114,8 @@ def refine(
                 _add_chamfer(sums, path, phone, room)
         if "cross_view" in terms:
             views = [in_room(*each) for each in zip(people, now, offsets, strict=True)]
-            for pair in combinations(zip(paths, views, offsets, strict=True), 2):
-                _add_cross_view(sums, *zip(*pair, strict=True))
+            for i, j in combinations(range(len(paths)), 2):
+                _add_cross_view(sums, (paths[i], paths[j]), (views[i], views[j]), (offsets[i], offsets[j]))
         values = values + sums.step()
     return [path.corrected(values) for path in paths]
 

@@ -1,7 +1,6 @@
 """Place one phone's own world in the room: from background features, then a turn about z and a shift."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -13,14 +12,12 @@ from scenemime.perception.detections import Detections
 from scenemime.perception.stages import working_size
 from scenemime.progress import Progress
 from scenemime.recordings import Recording
-from scenemime.recordings.cameras import resize_intrinsics, rigid, unproject
+from scenemime.recordings.cameras import project, resize_intrinsics, rigid, transform_points, unproject
 from scenemime.rotations import Z, about, from_rotvec, rotate, to_rotvec, unit
+from scenemime.scene.anchors import Anchors
 from scenemime.scene.native import pycolmap
 
 log = logging.getLogger(__name__)
-
-Matcher = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
-"""From an RGB image and a mask of the pixels to use: pixels (M, 2), and the points of the room (M, 3) they show."""
 
 MAX_ERROR = 0.004
 """Radians between a feature's ray and its point, for a match to count."""
@@ -68,20 +65,23 @@ class Registration:
 
 
 def register(
-    recording: Recording, found: Detections, match: Matcher, keyframe_s: float, progress: Progress
+    recording: Recording, found: Detections, anchors: Anchors, keyframe_s: float, progress: Progress
 ) -> Registration:
     """Find keyframes in the room, and move the phone's whole path onto them. Refuses a take of another room."""
     filmed = np.flatnonzero(recording.has_colour)
     count = max(4, round(recording.times[-1] / keyframe_s) + 1)
     read = filmed[np.isin(recording.frames[filmed], found.frames)]
     wanted = read[np.unique(np.rint(np.linspace(0, len(read) - 1, count)).astype(int))]
-    keyframes = []
+    odometry, jumps = mend_jumps(recording.times, recording.cam_to_world)
+    keyframes, last = [], None
     for done, (index, rgb) in enumerate(recording.colour(wanted, working_size(recording.size))):
         progress(done / len(wanted), "finding the phone in the room")
-        people = found[np.flatnonzero(found.frames == recording.frames[index])]
-        if keyframe := _locate(recording, index, rgb, people, match):
-            keyframes.append(keyframe)
-    odometry, jumps = mend_jumps(recording.times, recording.cam_to_world)
+        people, candidates = found[np.flatnonzero(found.frames == recording.frames[index])], anchors
+        if last:
+            expected = last.cam_to_world @ np.linalg.inv(odometry[last.index]) @ odometry[index]
+            candidates = _in_sight(anchors, expected, recording.intrinsics[index], recording.size)
+        if last := _locate(recording, index, rgb, people, candidates):
+            keyframes.append(last)
     if len(jumps):
         log.warning("%s: the phone's tracking jumps at %s s; mended", recording.path, np.round(jumps[:5], 1).tolist())
     if keyframes:
@@ -128,10 +128,16 @@ def _agree(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return near & (np.linalg.norm(to_rotvec(between[:, :3, :3]), axis=1) < MAX_TURN)
 
 
-def _locate(recording: Recording, index: int, rgb: np.ndarray, people: Detections, match: Matcher) -> Keyframe | None:
+def _in_sight(anchors: Anchors, cam_to_world: np.ndarray, intrinsics: np.ndarray, size: tuple[int, int]) -> Anchors:
+    pixels = project(transform_points(np.linalg.inv(cam_to_world), anchors.points), intrinsics)
+    inside = (np.abs(pixels / size - 0.5) < 0.55).all(1)
+    return Anchors(anchors.points[inside], anchors.descriptors[inside])
+
+
+def _locate(recording: Recording, index: int, rgb: np.ndarray, people: Detections, anchors: Anchors) -> Keyframe | None:
     size = rgb.shape[1], rgb.shape[0]
     intrinsics = resize_intrinsics(recording.intrinsics[index], recording.size, size)
-    pixels, points = match(rgb, _background(people.scaled(size[0] / recording.size[0]), size))
+    pixels, points = anchors.match(rgb, _background(people.scaled(size[0] / recording.size[0]), size))
     if len(pixels) < MIN_INLIERS:
         return None
     rays = unproject(np.asarray(pixels, float), np.ones(len(pixels)), intrinsics)

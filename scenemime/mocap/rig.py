@@ -14,6 +14,9 @@ from scenemime.mocap import anatomy
 from scenemime.rotations import from_rotvec, rotate
 
 FRAME_SIZE = 6 + len(anatomy.FREEDOMS)
+CLOCK_SIZE, VIEW_SHIFT = 4, 0.02
+"""A view's clock is found with a shift of that view, in units of `VIEW_SHIFT` metres. Else a person who walks one way
+would make a few millimetres of error in the cameras pass for a few milliseconds."""
 
 
 def _moved_by() -> np.ndarray:
@@ -92,9 +95,9 @@ class Posed:
     twists: np.ndarray
     """(T, 6, FRAME_SIZE) the angular and the linear velocity, at the origin, that each unknown gives."""
     growth: np.ndarray
-    """(T, 72, K) the change of each transform's translation with the shape."""
+    """(T, 24, 3 K) the change of each transform's translation with the shape."""
     clock: int | None = None
-    """The shared unknown that says by how many frames this is seen later still, if there is one."""
+    """If set, the first of `CLOCK_SIZE` shared unknowns: by how many frames later still, and where, this is seen."""
     rates: np.ndarray | None = None
     """(T, 24, 3, 4) with a `clock`, the transforms' change per frame."""
 
@@ -112,7 +115,7 @@ class Posed:
         twists = np.zeros((len(pose), FRAME_SIZE, 6))
         twists[:, :3, 3:] = np.eye(3)
         twists[:, 3:] = np.concatenate([axes, np.cross(positions[:, np.r_[0, 0, 0, anatomy.OWNERS]], axes)], -1)
-        return cls(pose.shared, transforms, twists.swapaxes(1, 2).copy(), growth.reshape(len(pose), 72, -1))
+        return cls(pose.shared, transforms, twists.swapaxes(1, 2).copy(), growth.reshape(len(pose), len(JOINTS), -1))
 
     def __len__(self) -> int:
         return len(self.transforms)
@@ -123,26 +126,27 @@ class Posed:
 
     def later(self, frames: np.ndarray, clock: int | None = None) -> "Posed":
         """Each frame a fraction (T,) of a frame later, along the parabola through its neighbours."""
-        share = frames[:, None, None, None] + (0 if clock is None else self.shared[clock])
+        extra = np.zeros(CLOCK_SIZE) if clock is None else self.shared[clock : clock + CLOCK_SIZE]
+        share = frames[:, None, None, None] + extra[0]
         padded = np.pad(self.transforms, [(1, 1), (0, 0), (0, 0), (0, 0)], "reflect", reflect_type="odd")
         slope, bend = (padded[2:] - padded[:-2]) / 2, padded[2:] + padded[:-2] - 2 * self.transforms
         transforms = self.transforms + share * (slope + share / 2 * bend)
+        transforms[..., 3] += VIEW_SHIFT * extra[1:]
         return replace(self, transforms=transforms, clock=clock, rates=None if clock is None else slope + share * bend)
 
     def place(self, points: Points) -> np.ndarray:
         """(T, P, 3) all of `points` in every frame."""
-        return self.skin(points.weights, np.c_[points.shaped(self.shared), np.ones(len(points))])
+        return self.skin(spread(points.weights, points.shaped(self.shared), 1))
 
     def pick(self, points: Points, ids: np.ndarray) -> np.ndarray:
         """(T, N, 3) the points `ids` (T, N)."""
         blended = self._blend(points.weights[ids])
         return rotate(blended[..., :3], points.shaped(self.shared)[ids]) + blended[..., 3]
 
-    def skin(self, weights: np.ndarray, rest: np.ndarray) -> np.ndarray:
-        """(T, P, 3) from weights (P, 24) and homogeneous points or directions (P, 4), in the precision of `rest`."""
-        spread = (weights[..., None] * rest[:, None]).reshape(len(rest), -1).astype(rest.dtype)
-        columns = self.transforms.swapaxes(2, 3).reshape(len(self), -1, 3).astype(rest.dtype)
-        return spread @ columns
+    def skin(self, parts: np.ndarray) -> np.ndarray:
+        """(T, P, 3) from the result of `spread`, in its precision."""
+        columns = self.transforms.transpose(1, 3, 0, 2).reshape(parts.shape[1], -1).astype(parts.dtype)
+        return np.ascontiguousarray((parts @ columns).reshape(len(parts), len(self), 3).swapaxes(0, 1))
 
     def by_frame(self, moved_by: np.ndarray, positions: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(T, N, FRAME_SIZE) how fast points at `positions` (T, N, 3) move along `directions` with each unknown."""
@@ -151,20 +155,27 @@ class Posed:
     def by_shared(self, points: Points, ids: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(T, N, C) the same for the shared unknowns that `columns` lists."""
         weights = points.weights[ids]
-        slopes = (directions[..., None, :] @ self._blend(weights)[..., :3] @ points.basis[ids])[..., 0, :]
-        carried = (weights[..., None] * directions[..., None, :]).reshape(*ids.shape, -1) @ self.growth
+        at_rest = np.einsum("tni,tnij->tnj", directions, self._blend(weights)[..., :3])
+        slopes = (at_rest[..., None, :] @ points.basis[ids])[..., 0, :]
+        carried = (weights @ self.growth).reshape(*directions.shape, -1)
+        carried = np.einsum("tni,tnik->tnk", directions, carried)
         slopes[..., : carried.shape[-1]] += carried
         if self.rates is None:
             return slopes
         velocities = replace(self, transforms=self.rates).pick(points, ids)
-        return np.concatenate([slopes, (velocities * directions).sum(-1, keepdims=True)], -1)
+        return np.concatenate([slopes, (velocities * directions).sum(-1, keepdims=True), VIEW_SHIFT * directions], -1)
 
     def columns(self, points: Points) -> np.ndarray:
         """(C,) the shared unknowns that move `points`."""
-        return points.columns if self.clock is None else np.r_[points.columns, self.clock]
+        return points.columns if self.clock is None else np.r_[points.columns, self.clock + np.arange(CLOCK_SIZE)]
 
     def _blend(self, weights: np.ndarray) -> np.ndarray:
         return (weights @ self.transforms.reshape(len(self), -1, 12)).reshape(len(self), -1, 3, 4)
+
+
+def spread(weights: np.ndarray, rest: np.ndarray, last: int) -> np.ndarray:
+    """(P, 96) each joint's share of points (`last` = 1) or directions (`last` = 0) at `rest` (P, 3)."""
+    return (weights[..., None] * np.c_[rest, np.full(len(rest), last)][:, None]).reshape(len(rest), -1)
 
 
 def _turning_axes(angles: np.ndarray) -> np.ndarray:

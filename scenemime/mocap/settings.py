@@ -13,7 +13,7 @@ TERMS = ("reprojection", "chamfer", "cross_view")
 class CalibrationSettings:
     """How the phones are placed in the room and in time."""
 
-    keyframe_s: float = 0.7
+    keyframe_s: float = 1.0
     """Seconds between the frames that are matched against the scan."""
     terms: tuple[str, ...] = TERMS
     """The terms of the joint refinement. With none, the closed form is the result."""

@@ -50,7 +50,7 @@ def calibrate_take(
             name: (stack.enter_context(open_recording(recordings[name])), Detections.load(take.perception(name)))
             for name in names
         }
-        cameras = calibrate(phones, anchors.match, Room.load(scene.mesh), load_body_model(progress), settings, progress)
+        cameras = calibrate(phones, anchors, Room.load(scene.mesh), load_body_model(progress), settings, progress)
     for name, phone in cameras.items():
         phone.save(take.cameras(name))
     progress(1, ", ".join(f"{name} starts at {cameras[name].offset_s:+.3f} s" for name in names[1:]))

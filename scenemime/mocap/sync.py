@@ -99,5 +99,5 @@ def _limbs(view: View) -> tuple[np.ndarray, np.ndarray]:
     middle = np.linalg.norm(view.centres - view.origins, axis=1)[:, None]
     ranges = np.where(np.abs(view.ranges - middle) < 0.5, view.ranges + 0.06, middle)
     points = (view.origins[:, None] + view.rays * ranges[..., None])[:, LIMBS]
-    seen = np.broadcast_to(view.confidence.any(1)[:, None], (len(view), 3 * len(LIMBS))).astype(float)
+    seen = np.broadcast_to(view.seen[:, None], (len(view), 3 * len(LIMBS))).astype(float)
     return points.reshape(len(view), -1) * seen, seen

@@ -6,10 +6,10 @@ import numpy as np
 
 from scenemime.mocap.equations import Equations, cauchy, chunks
 from scenemime.mocap.figure import Figure
-from scenemime.mocap.rig import Posed
+from scenemime.mocap.rig import Posed, spread
 from scenemime.mocap.view import View
 from scenemime.perception.detections import KEYPOINTS, OTHER_SIDE, both_sides
-from scenemime.rotations import Z, basis, unit
+from scenemime.rotations import Z, basis
 
 KEYPOINT_ERROR = {
     "nose": 0.02, "eye": 0.025, "ear": 0.025, "shoulder": 0.025, "elbow": 0.02, "wrist": 0.015, "hip": 0.04,
@@ -31,6 +31,10 @@ GRAZING = 0.35
 """The largest cosine between a ray and the normal of a vertex on the silhouette."""
 NORMAL_METRES = 0.06
 """In matching outlines, the distance that counts as much as a radian between their normals."""
+STRAYS, STRAY_MARGIN, STRAY_ERROR, STRAY_TOLERANCE = 16, 0.015, 0.04, 10
+"""So many vertices that lie this far outside a silhouette are drawn back in, even from very far."""
+SHARPNESS = 3
+"""A keypoint's weight is its confidence to this power: where the network is unsure, it is usually guessing."""
 
 
 def add_triangulated(
@@ -38,7 +42,7 @@ def add_triangulated(
 ) -> None:
     """The body's keypoints should lie at the triangulated ones (T, 25, 3)."""
     misses = posed.place(figure.keypoints) - targets
-    weights = confidence * cauchy(np.linalg.norm(misses, axis=2), 4 * _SPREADS) / _SPREADS**2
+    weights = (confidence**SHARPNESS + 1e-3) * cauchy(np.linalg.norm(misses, axis=2), 4 * _SPREADS) / _SPREADS**2
     _add_keypoints(equations, figure, posed, np.broadcast_to(np.eye(3), (*misses.shape, 3)), misses, weights)
 
 
@@ -65,7 +69,7 @@ def matched_keypoints(view: View, offsets: np.ndarray) -> tuple[np.ndarray, np.n
         order[np.ix_(swapped < SWAP_GAIN * kept, limbs)] = OTHER_SIDE[limbs]
     frames = np.arange(len(view))[:, None]
     hidden = view.ranges[frames, order] < np.linalg.norm(offsets, axis=2) - HIDDEN_BEHIND
-    return view.rays[frames, order], view.confidence[frames, order] * np.where(hidden, HIDDEN_WEIGHT, 1)
+    return view.rays[frames, order], view.confidence[frames, order] ** SHARPNESS * np.where(hidden, HIDDEN_WEIGHT, 1)
 
 
 def keypoint_misses(figure: Figure, posed: Posed, view: View) -> np.ndarray:
@@ -102,43 +106,48 @@ class Matches:
 
     def add(self, equations: Equations, figure: Figure, posed: Posed, tolerance: float) -> None:
         """Residuals well past `tolerance` count as outliers."""
+        tolerances = tolerance * np.r_[np.ones(self.ids.shape[1] - STRAYS), np.full(STRAYS, STRAY_TOLERANCE)]
         for part in chunks(len(posed)):
             residuals = (posed[part].pick(figure.clothes, self.ids[part]) * self.normals[part]).sum(2)
             residuals -= self.levels[part]
-            weights = self.weights[part] * cauchy(residuals, tolerance)
+            weights = self.weights[part] * cauchy(residuals, tolerances)
             equations[part].add_distances(
                 posed[part], figure.clothes, self.ids[part], self.normals[part], residuals, weights
             )
 
 
-def match_surface(figure: Figure, posed: Posed, view: View) -> Matches:
+def match_surface(figure: Figure, posed: Posed, view: View, depth_error: float) -> Matches:
     """Pair a view's LiDAR points with the body's near side, and its outline with the body's silhouette."""
-    rest = np.c_[figure.clothes.shaped(posed.shared), np.ones(len(figure.clothes))].astype(np.float32)
-    rest_normals = np.pad(figure.normals, [(0, 0), (0, 1)]).astype(np.float32)
-    shape = len(view), view.cloud.shape[1] + view.outline.shape[1]
+    rest = spread(figure.clothes.weights, figure.clothes.shaped(posed.shared), 1).astype(np.float32)
+    rest_normals = spread(figure.clothes.weights, figure.normals, 0).astype(np.float32)
+    shape = len(view), view.cloud.shape[1] + view.outline.shape[1] + STRAYS
     matches = Matches(np.zeros(shape, int), np.zeros((*shape, 3)), np.zeros(shape), np.zeros(shape))
     for part in chunks(len(view)):
         origins = view.origins[part, None].astype(np.float32)
-        offsets = posed[part].skin(figure.clothes.weights, rest) - origins
-        normals = unit(posed[part].skin(figure.clothes.weights, rest_normals))
-        facing = -np.einsum("tvi,tvi->tv", unit(offsets), normals)
+        offsets = posed[part].skin(rest) - origins
+        normals = posed[part].skin(rest_normals)
+        normals /= np.sqrt(np.einsum("tvi,tvi->tv", normals, normals))[..., None]
+        facing = -np.einsum("tvi,tvi->tv", offsets, normals) / np.sqrt(np.einsum("tvi,tvi->tv", offsets, offsets))
         for k, t in enumerate(range(part.start, part.stop)):
             body = offsets[k], normals[k], facing[k]
-            cloud = _match_cloud(*body, view.cloud[t] - origins[k])
+            cloud = _match_cloud(*body, view.cloud[t] - origins[k], depth_error)
             outline = _match_outline(*body, view.outline[t], view.outward[t], view.beyond[t])
-            for array, *values in zip(vars(matches).values(), cloud, outline, strict=True):
-                array[t] = np.nan_to_num(np.concatenate(values))
+            strays = _match_strays(offsets[k], view.outline[t], view.outward[t], view.beyond[t])
+            for array, *values in zip(vars(matches).values(), cloud, outline, strays, strict=True):
+                array[t] = np.concatenate(values)
+        for array in vars(matches).values():
+            np.nan_to_num(array[part], copy=False)
         matches.levels[part] += (matches.normals[part] * origins).sum(2)
     return matches
 
 
 def _match_cloud(
-    offsets: np.ndarray, normals: np.ndarray, facing: np.ndarray, cloud: np.ndarray
+    offsets: np.ndarray, normals: np.ndarray, facing: np.ndarray, cloud: np.ndarray, error: float
 ) -> tuple[np.ndarray, ...]:
     near_side = np.flatnonzero(facing > 0.1)
     ids, apart = _nearest(cloud, offsets[near_side])
     ids = near_side[ids]
-    return ids, normals[ids], (cloud * normals[ids]).sum(1), cauchy(apart, 0.05) / DEPTH_ERROR**2
+    return ids, normals[ids], (cloud * normals[ids]).sum(1), cauchy(apart, 0.05) / error**2
 
 
 def _match_outline(
@@ -160,9 +169,23 @@ def _match_outline(
     return rim[ids], outward, np.zeros(len(ids)), weights
 
 
+def _match_strays(
+    offsets: np.ndarray, outline: np.ndarray, outward: np.ndarray, beyond: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Vertices outside the silhouette, where the phone sees past them. This is what places a hidden limb."""
+    ids = np.arange(0, len(offsets), 8)
+    ranges = np.linalg.norm(offsets[ids], axis=1)
+    edge, apart = _nearest(offsets[ids] / ranges[:, None], np.nan_to_num(outline))
+    outside = (offsets[ids] * outward[edge]).sum(1)
+    stray = (outside > np.maximum(STRAY_MARGIN, 0.7 * apart * ranges)) & (beyond[edge] > ranges + HIDDEN_BEHIND)
+    worst = np.argsort(-np.where(stray, outside, 0))[:STRAYS]
+    return ids[worst], outward[edge[worst]], np.full(STRAYS, STRAY_MARGIN), stray[worst] / STRAY_ERROR**2
+
+
 def _nearest(queries: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each query's nearest point and its distance. At a few hundred of each, one matrix product beats a tree."""
-    middle = points[0]
-    centred = points - middle
-    ids = (np.nan_to_num(queries - middle) @ centred.T - (centred**2).sum(1) / 2).argmax(1)
+    centred = (points - points[0]).astype(np.float32)
+    lifted = np.ones((len(queries), queries.shape[1] + 1), np.float32)
+    lifted[:, :-1] = queries - points[0]
+    ids = (lifted @ np.vstack([centred.T, np.einsum("ni,ni->n", centred, centred) / -2])).argmax(1)
     return ids, np.linalg.norm(queries - points[ids], axis=1)

@@ -52,6 +52,15 @@ class View:
     def __getitem__(self, rows: np.ndarray) -> "View":
         return View(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    @property
+    def seen(self) -> np.ndarray:
+        """(N,) whether a sighting has any confident keypoint."""
+        return self.confidence.max(1) > 0
+
+    def off_axis(self) -> np.ndarray:
+        """(N,) the angle between the person and the optical axis. Only before the view is `placed`."""
+        return np.arctan2(np.linalg.norm(self.centres[:, :2], axis=1), self.centres[:, 2])
+
     def placed(self, cam_to_world: np.ndarray, offset: float = 0.0, depth_scale: float = 1.0) -> "View":
         """Moved by each sighting's camera (N, 4, 4), `offset` seconds later, with ranges times `depth_scale`."""
         turn, shift = cam_to_world[:, :3, :3].swapaxes(1, 2), cam_to_world[:, None, :3, 3]

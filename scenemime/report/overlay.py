@@ -54,5 +54,5 @@ def _draw(picture: np.ndarray, joints: np.ndarray, intrinsics: np.ndarray, conta
         if ahead[joint] and ahead[parent]:
             colour = COLOURS.get(JOINTS[joint].split("_")[0], CENTRE_COLOUR)
             cv2.line(picture, pixels[parent], pixels[joint], colour, 2, cv2.LINE_AA, _SHIFT)
-    for joint in np.flatnonzero(contacts & ahead):
+    for joint in np.flatnonzero(contacts & ahead).tolist():
         cv2.circle(picture, pixels[joint], 3 * 2**_SHIFT, CONTACT_COLOUR, -1, cv2.LINE_AA, _SHIFT)
