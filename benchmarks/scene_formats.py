@@ -153,7 +153,8 @@ def spectacular(folder: Path, scan: Scan) -> None:
     """Spectacular Rec. Its lines are not in order of time."""
     keys = ("focalLengthX", "focalLengthY", "principalPointX", "principalPointY", "imageWidth", "imageHeight")
     camera = {"model": "pinhole", "imuToCamera": IMU_TO_CAMERA.tolist(), **_lens(scan, *keys)}
-    put(folder / "calibration.json", {"cameras": [camera, camera]})
+    offset = rigid(np.eye(3), [0.1, 0, 0]) @ IMU_TO_CAMERA  # The app writes this, though its depth is aligned.
+    put(folder / "calibration.json", {"cameras": [camera, {**camera, "imuToCamera": offset.tolist()}]})
     put(folder / "metadata.json", {"platform": "ios"})
     colour = {"cameraInd": 0, "colorFormat": "rgb", "calibration": _lens(scan, *keys[:4])}
     pair = [colour, {**colour, "cameraInd": 1, "colorFormat": "gray", "aligned": True, "depthScale": 0.001}]

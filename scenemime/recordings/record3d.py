@@ -73,7 +73,7 @@ def _read_lzfse(metadata: Fields, kind: str, files: Files, name: str) -> np.ndar
             raise ValueError("it is truncated, too large, or not LZFSE")
         try:
             values = np.frombuffer(lzfse.decompress(packed), kind)
-        except lzfse.error:
+        except (lzfse.error, MemoryError):  # On a stream that ends early, it asks for ever larger buffers.
             raise ValueError("its LZFSE stream is damaged") from None
         width = metadata.get("dw") or round(math.sqrt(len(values) * metadata["w"] / metadata["h"]))
         height = metadata.get("dh") or round(width * metadata["h"] / metadata["w"])

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from scenemime.errors import InputError
-from scenemime.recordings.cameras import resize_intrinsics
+from scenemime.recordings.cameras import pinhole, resize_intrinsics
 from scenemime.recordings.files import Files
 from scenemime.recordings.images import DepthMaps, Pictures
 from scenemime.recordings.text import check_skipped
@@ -178,6 +178,7 @@ def assemble(path: Path, format_name: str, contents: Contents, resources: ExitSt
     if not (contents.colour.has(contents.frames).any() or contents.depth.has(contents.frames).any()):
         raise InputError(f"{path}: it lists frames, but holds no colour or depth images; export it again")
     intrinsics = np.broadcast_to(contents.intrinsics, (len(contents.frames), 3, 3))
+    intrinsics = pinhole(*intrinsics[:, [0, 1, 0, 1], [0, 1, 2, 2]].T)
     keep = _usable(contents, intrinsics)
     for kind, (width, height) in (("colour", size), ("depth", depth_size or size)):
         if abs(width / height * contents.size[1] / contents.size[0] - 1) > 0.02:

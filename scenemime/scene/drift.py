@@ -38,6 +38,8 @@ class Alignment:
 
     cam_to_world: np.ndarray
     depth_scale: float
+    odometry_scale: float = 1.0
+    """The factor by which the camera's path was stretched."""
 
 
 def close_drift(
@@ -55,11 +57,12 @@ def close_drift(
         state += _solve((hessian + prior).tocsr(), -gradient - prior @ state)
         change = state[:-1].reshape(-1, 6)
         turned = Rotation.from_rotvec(change[:, :3]).as_matrix() @ odometry[:, :3, :3]
-        aligned = Alignment(rigid(turned, odometry[:, :3, 3] + change[:, 3:]), 1 + state[-1])
+        aligned = Alignment(rigid(turned, odometry[:, :3, 3] + change[:, 3:]), max(1 + state[-1], 0.1))
     depth_scale = 1 if from_depth else 1 + state[-1] / (1 + (state[-1] / LIDAR_SCALE) ** 4)
     places = aligned.cam_to_world[:, :3, 3]
-    places = places[0] + (places - places[0]) * depth_scale / aligned.depth_scale
-    return Alignment(rigid(aligned.cam_to_world[:, :3, :3], places), depth_scale)
+    stretch = depth_scale / aligned.depth_scale
+    places = places[0] + (places - places[0]) * stretch
+    return Alignment(rigid(aligned.cam_to_world[:, :3, :3], places), depth_scale, stretch)
 
 
 def disagreement(surfels: Surfels, aligned: Alignment, partners: list[np.ndarray]) -> float:

@@ -4,6 +4,7 @@ A few frames a second are placed: by COLMAP features against nearby earlier fram
 no colour, by Open3D's ICP from the gyroscope's turn. The accelerometer then says which way is up.
 """
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ from scenemime.scene.keyframes import DEPTH_CUT_OFF, trusted_depth
 from scenemime.scene.native import open3d
 from scenemime.scene.overlap import Surfels
 from scenemime.scene.resection import resect
+
+log = logging.getLogger(__name__)
 
 RATE = (3.0, 10.0)
 """Frames placed per second, with colour and without."""
@@ -84,6 +87,7 @@ def _frames(recording: Recording) -> Iterator[tuple[int, Features | None]]:
     slots = np.rint(recording.times[usable] * RATE[0 if with_colour else 1])
     indices = np.union1d(usable[np.unique(slots, return_index=True)[1]], usable[-1:])
     if not with_colour:
+        log.warning("%s: it holds neither poses nor colour, so tracking can slide along plain walls", recording.path)
         yield from ((int(index), None) for index in indices)
         return
     for index, rgb in recording.colour(indices, working_size(recording.size)):

@@ -25,7 +25,9 @@ MIN_FRAMES = 3
 JUMP = (0.3, 4.0)
 """A camera has jumped if it moves this many metres between two frames, on top of this many metres per second."""
 POOR_AGREEMENT = 0.025
-"""Metres between the surfaces of overlapping frames. Real scans that look sharp have a third of this."""
+"""Metres between the surfaces of overlapping frames. Real scans that look sharp have a fifth of this."""
+POOR_SCALE = 0.06
+"""Real scans' poses and depth differ in scale by half of this at the most."""
 SPECK_AREA = 0.03
 """Square metres."""
 _ADVICE = "Scan again in good light, moving slowly and keeping a metre or more from walls"
@@ -60,13 +62,7 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
     if settings.close_drift and len(indices) > 1:
         aligned = close_drift(surfels, keyframes.cam_to_world, partners, from_depth=untracked)
     gap = disagreement(surfels, aligned, partners)
-    if gap > POOR_AGREEMENT:
-        log.warning(
-            "%s: depth differs by %.0f mm between frames, so walls may be doubled. %s",
-            recording.path,
-            1000 * gap,
-            _ADVICE,
-        )
+    _warn_of_disagreement(recording, gap, aligned.odometry_scale)
     keyframes = replace(keyframes, cam_to_world=aligned.cam_to_world)
     keyframes.depth[:] *= aligned.depth_scale
     remove_moving(keyframes, partners)
@@ -102,6 +98,15 @@ def check_scan(recording: Recording) -> None:
             f"{path}: tracking was lost at {recording.times[jumps[0] + 1]:.1f} s, where the camera jumps by "
             f"{moves[jumps[0]]:.1f} m. {_ADVICE}"
         )
+
+
+def _warn_of_disagreement(recording: Recording, gap: float, odometry_scale: float) -> None:
+    if gap > POOR_AGREEMENT:
+        message = "%s: depth differs by %.0f mm between frames, so walls may be doubled. %s"
+        log.warning(message, recording.path, 1000 * gap, _ADVICE)
+    if abs(odometry_scale - 1) > POOR_SCALE:
+        message = "%s: its poses had to be scaled by %.2f to fit its depth; check the room's size, and the file's units"
+        log.warning(message, recording.path, odometry_scale)
 
 
 def _corrected(recording: Recording, indices: np.ndarray, keyframe_poses: np.ndarray) -> np.ndarray:

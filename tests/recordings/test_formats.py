@@ -1,0 +1,183 @@
+"""Each app's format gives back what was written, and each one's known traps are avoided."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import lzfse
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.scene_formats import WRITERS, put, put_video
+from benchmarks.scene_room import render, room, walk
+from scenemime.cli.inspect import inspect
+from scenemime.errors import InputError
+from scenemime.recordings import open_recording
+from tests.recordings.scans import edit_json, everything, tiny_scan, written
+
+
+@pytest.mark.parametrize("quarters", range(4))
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_held_every_way_reads_as_written(tmp_path, name, quarters):
+    scan = tiny_scan().turned(quarters)
+    WRITERS[name](tmp_path, scan)
+    with open_recording(tmp_path) as recording:
+        assert (recording.format, recording.size) == (name, scan.size)
+        assert recording.frames.tolist() == list(range(6))
+        np.testing.assert_allclose(recording.times, np.arange(6) if name == "nerfstudio" else scan.times, atol=1e-6)
+        np.testing.assert_allclose(recording.intrinsics[3], scan.intrinsics, atol=1e-6)
+        np.testing.assert_allclose(recording.depth(3).metres, scan.depth[3], atol=0.0011)
+        assert recording.up(3) @ scan.truth[3, 2, :3] > 0.99
+        if name != "spectacular":
+            np.testing.assert_allclose(recording.cam_to_world, scan.cam_to_world, atol=1e-6)
+        if name not in ("spectacular", "nerfstudio", "record3d-exr"):
+            np.testing.assert_array_equal(recording.depth(3).confidence, scan.confidence[3])
+        for index, rgb in recording.colour([4, 1]):
+            assert np.abs(rgb - np.array(scan.colour, float)).mean(axis=(1, 2, 3)).argmin() == index
+
+
+def test_inspect_tells_what_a_recording_holds_and_nothing_of_gps(tmp_path):
+    output = CliRunner().invoke(inspect, [str(written(tmp_path, "3dscanner")), "--json"]).stdout
+    assert json.loads(output).items() >= {"format": "3dscanner", "frames": 6, "seconds": 1.25, "fps": 4}.items()
+    assert "51.507" not in output
+    assert "64x48" in CliRunner().invoke(inspect, [str(tmp_path)]).stdout
+
+
+def test_stray_uses_each_frames_own_intrinsics(tmp_path):
+    odometry = written(tmp_path, "stray") / "odometry.csv"
+    header, *rows = odometry.read_text().splitlines()
+    rows = [f"{row}, {50 + n}, {50 + n}, 32, 24, , " for n, row in enumerate(rows)]
+    odometry.write_text("\n".join([header + ", fx, fy, cx, cy, distortion_center_x, distortion_center_y", *rows]))
+    assert everything(tmp_path)[3][:, 0, 0].tolist() == [50, 51, 52, 53, 54, 55]
+
+
+def test_stray_video_may_be_a_frame_short_and_shrunk(tmp_path):
+    scan = tiny_scan()
+    put(written(tmp_path, "stray") / "camera_matrix.csv", "1500,0,959.5\n0,1500,719.5\n0,0,1")
+    put_video(tmp_path / "rgb.mp4", scan.colour[:5], scan.times)
+    with open_recording(tmp_path) as recording:
+        assert recording.has_colour.tolist() == [True] * 5 + [False]
+        assert [index for index, _ in recording.colour()] == [0, 1, 2, 3, 4]
+        np.testing.assert_allclose(recording.intrinsics[0], [[50, 0, 31.5], [0, 50, 23.5], [0, 0, 1]])
+
+
+def test_stray_reads_old_npy_depth_but_never_a_pickle(tmp_path, caplog):
+    shutil.rmtree(written(tmp_path, "stray") / "depth")
+    (tmp_path / "depth").mkdir()
+    np.save(tmp_path / "depth/000000.npy", np.full((24, 32), 1500, np.uint16))
+    np.save(tmp_path / "depth/000001.npy", np.full((24, 32), None), allow_pickle=True)
+    with open_recording(tmp_path) as recording:
+        assert recording.depth(0).metres.mean() == pytest.approx(1.5)
+        assert not recording.depth(1).metres.any()
+    assert "000001.npy" in caplog.text
+
+
+def test_polycam_prefers_corrected_cameras_even_without_their_size(tmp_path):
+    keyframes = written(tmp_path / "a" / "b", "polycam") / "keyframes"
+    for kind in ("cameras", "images"):
+        shutil.copytree(keyframes / kind, keyframes / f"corrected_{kind}")
+    for path in (keyframes / "corrected_cameras").iterdir():
+        edit_json(path, lambda camera: (camera.pop("width"), camera.pop("height"), camera.update(t_03=7.0)))
+    with open_recording(tmp_path) as recording:
+        assert recording.size == (64, 48)
+        assert (recording.cam_to_world[:, 0, 3] == 7).all()
+
+
+def test_record3d_depth_of_another_size_and_with_nan(tmp_path):
+    depth = np.full((48, 64), 2, "<f4")
+    depth[0, :3] = np.nan, np.inf, -1
+    for path in written(tmp_path, "record3d").glob("rgbd/*"):
+        path.unlink() if path.suffix != ".depth" else path.write_bytes(lzfse.compress(depth.tobytes()))
+    with open_recording(tmp_path) as recording:
+        assert recording.depth_size == (64, 48)
+        assert recording.depth(0).metres[0, :4].tolist() == [0, 0, 0, 2]
+    edit_json(tmp_path / "metadata", lambda metadata: metadata.update(dw=50, dh=40))
+    with pytest.raises(InputError, match=r"0\.depth.*3072 values fit no 50x40"):
+        open_recording(tmp_path)
+
+
+def test_record3d_uses_time_stamps_and_per_frame_intrinsics(tmp_path):
+    stamps, lenses = [0, 0.1, 0.2, 0.4, 0.5, 0.6], [[50 + n, 50, 32, 24] for n in range(6)]
+    newer = {"frameTimestamps": stamps, "perFrameIntrinsicCoeffs": lenses}
+    edit_json(written(tmp_path, "record3d") / "metadata", lambda metadata: metadata.update(newer))
+    _, times, _, intrinsics, *_ = everything(tmp_path)
+    assert (times.tolist(), intrinsics[5, 0, 0]) == (stamps, 55)
+
+
+@pytest.mark.parametrize("pixels", [np.zeros((24, 32, 4), np.uint8), np.zeros((24, 32), np.uint8)])
+def test_depth_saved_as_a_picture_is_refused(tmp_path, pixels):
+    for path in written(tmp_path, "spectacular").glob("frames2/*"):
+        put(path, pixels)
+    with pytest.raises(InputError, match=r"00000000\.png.*saved as a picture.*Stray Scanner"):
+        open_recording(tmp_path)
+
+
+def test_nerf_capture_gives_colour_and_poses_only(tmp_path, caplog):
+    def as_nerf_capture(top):
+        for frame in top["frames"]:
+            frame.update(depth_path=frame.pop("depth_file_path"), file_path=frame["file_path"].removesuffix(".jpg"))
+
+    edit_json(written(tmp_path, "nerfstudio") / "transforms.json", as_nerf_capture)
+    with open_recording(tmp_path) as recording:
+        assert recording.has_colour.all() and not recording.has_depth.any()
+    assert "saves depth as a picture" in caplog.text
+
+
+def test_nerfstudio_never_opens_a_file_outside_the_recording(tmp_path):
+    written(tmp_path / "other", "nerfstudio")
+    outside = {"depth_file_path": "../other/depth/0.png", "file_path": str(tmp_path / "other/images/frame_0.jpg")}
+    edit_json(written(tmp_path / "own", "nerfstudio") / "transforms.json", lambda top: top["frames"][0].update(outside))
+    with open_recording(tmp_path / "own") as recording:
+        assert recording.has_depth.sum() == recording.has_colour.sum() == 5
+
+
+def test_arkitscenes_interpolates_sparse_poses_and_reports_what_it_drops(tmp_path, caplog):
+    scan = render(room(), walk(np.arange(28) / 600), 60, depth_size=(32, 24), colour_size=(64, 48))
+    WRITERS["arkitscenes"](tmp_path, scan)
+    trajectory = tmp_path / "lowres_wide.traj"
+    trajectory.write_text("\n".join(trajectory.read_text().splitlines()[::6]))
+    np.testing.assert_allclose(everything(tmp_path)[2], scan.cam_to_world[:25], atol=0.004)
+    assert "3 of 28 frames have no pose" in caplog.text
+
+
+def test_spectacular_acceleration_in_g_is_scaled_and_not_trusted(tmp_path):
+    log = written(tmp_path, "spectacular") / "data.jsonl"
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    for sensor in (line["sensor"] for line in lines if "sensor" in line):
+        sensor["values"] = [value / 9.81 for value in sensor["values"]]
+    log.write_text("\n".join(map(json.dumps, lines)))
+    with open_recording(tmp_path) as recording:
+        assert np.linalg.norm(recording.inertial.acceleration, axis=1).mean() == pytest.approx(9.81, abs=0.3)
+        assert not recording.level
+
+
+@pytest.mark.parametrize("tag", [0, 90, 180, 270, -90, -180, -270])
+def test_a_videos_rotation_tag_is_applied_exactly_once(tmp_path, tag):
+    upright = np.zeros((48, 64, 3), np.uint8)
+    upright[:16, :24] = 255
+    put_video(tmp_path / "IMG_1.MOV", [np.rot90(upright, -tag // 90)] * 3, np.array([0, 0.05, 0.15]), tag=tag)
+    with open_recording(tmp_path / "IMG_1.MOV") as recording:
+        assert (recording.format, recording.size, recording.has_poses) == ("mov", (64, 48), False)
+        assert recording.intrinsics[0, :2, 2].tolist() == [31.5, 23.5]
+        np.testing.assert_allclose(recording.times, [0, 0.05, 0.15])
+        assert np.abs(next(recording.colour())[1] - upright.astype(float)).mean() < 3
+
+
+def test_frames_far_into_a_video_are_the_same_when_reached_by_seeking(tmp_path):
+    scan = tiny_scan()
+    put_video(tmp_path / "long.mp4", [np.roll(scan.colour[0], n, axis=1) for n in range(100)], np.arange(100) / 30)
+    with open_recording(tmp_path) as recording:
+        in_turn, sought = dict(recording.colour()), dict(recording.colour([2, 59, 60, 95, 99]))
+    assert list(sought) == [2, 59, 60, 95, 99]
+    assert all(np.array_equal(rgb, in_turn[index]) for index, rgb in sought.items())
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize(("cell", "field"), [((0, 2), "principal point"), ((0, 0), "focal length")])
+def test_impossible_intrinsics_are_refused_by_name(tmp_path, name, cell, field):
+    intrinsics = tiny_scan().intrinsics.copy()
+    intrinsics[cell] = 0
+    WRITERS[name](tmp_path, replace(tiny_scan(), intrinsics=intrinsics))
+    with pytest.raises(InputError, match=field):
+        open_recording(tmp_path)
