@@ -79,4 +79,4 @@ def drive(address: str, take: str, policy: str, deadline_ms: float, tls_ca: Path
     outcome = "completed" if result["success"] else f"failed after {result['steps']} of {result['frames'] - 1} steps"
     click.echo(f"{take}: {outcome}, {result['mpjpe_global_mm']:.0f} mm from the reference")
     click.echo(f"round trip: median {result['p50_ms']:.2f} ms, p99 {result['p99_ms']:.2f} ms")
-    click.echo(f"steps on the fallback: {result['fallback_steps']}")
+    click.echo("; ".join([f"steps on the fallback: {result['fallback_steps']}", *result["problems"]]))

@@ -16,20 +16,20 @@ class SimulatedRobot:
 
     def __init__(self, simulation: pb.Simulation) -> None:
         self._simulation = simulation
-        self._model = mujoco.MjModel.from_xml_string(simulation.mjcf)
-        self.data, self._goal = mujoco.MjData(self._model), mujoco.MjData(self._model)
+        self.model = mujoco.MjModel.from_xml_string(simulation.mjcf)
+        self.data, self._goal = mujoco.MjData(self.model), mujoco.MjData(self.model)
         self.data.qpos, self.data.qvel = simulation.start.qpos, simulation.start.qvel
 
     def step(self, targets: np.ndarray) -> None:
         """Drive the joints towards targets (joints, 4) for one control step."""
-        self._model.qpos_spring[7:] = targets.ravel()
-        mujoco.mj_step(self._model, self.data, self._simulation.substeps)
+        self.model.qpos_spring[7:] = targets.ravel()
+        mujoco.mj_step(self.model, self.data, self._simulation.substeps)
 
     def distance(self, frame: int) -> float:
         """The mean distance of the bodies from a frame of the reference."""
         self._goal.qpos = self._simulation.motion.frames[frame].qpos
         for data in (self.data, self._goal):
-            mujoco.mj_kinematics(self._model, data)
+            mujoco.mj_kinematics(self.model, data)
         return float(np.linalg.norm(self.data.xpos[1:] - self._goal.xpos[1:], axis=1).mean())
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from grpc import StatusCode
@@ -85,7 +86,7 @@ class Layout:
 def _check(qpos: np.ndarray, qvel: np.ndarray, max_speeds: np.ndarray) -> None:
     reason, joint = _normalise(qpos, qvel, max_speeds, MAX_SPEED)
     if reason:
-        raise StateError(reason, _FAULTS[reason].format(_MOVING[joint]))
+        raise StateError(cast(pb.Refusal.Reason, reason), _FAULTS[reason].format(_MOVING[joint]))
 
 
 @compiled
