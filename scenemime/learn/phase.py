@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import math
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from torch.utils.tensorboard import SummaryWriter
 from scenemime.learn.checkpoint import Tensors, load_checkpoint, optimiser_tensors, restore_optimiser, save_checkpoint
 from scenemime.learn.curriculum import Curriculum
 from scenemime.learn.experience import collect
-from scenemime.learn.metrics import measure, pooled
+from scenemime.learn.metrics import ClipResult, measure, pooled
 from scenemime.learn.networks import Agent
 from scenemime.learn.ppo import Objective, Ppo
 from scenemime.learn.rollouts import play
@@ -22,15 +23,19 @@ from scenemime.learn.style import Style
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress
 from scenemime.tasks.episodes import Episodes
-from scenemime.tasks.takes import CLIP_FRAMES, clips_of
+from scenemime.tasks.takes import CLIP_FRAMES, Clip, clips_of
 from scenemime.tasks.tracking import Library
 
 CHECKPOINT_SECONDS = 20.0
 _TRIALS = 32
 """With fewer clips than this, each is also tried from nudged starts, so that a lucky run is not taken for skill."""
 _NUDGE = 0.05
-_PATIENCE = 8
-"""Evaluations without a gain after which a policy that completes everything is left as it is."""
+_LONGEST_TRIAL = 8 * CLIP_FRAMES
+"""Takes up to this length are then also tried from start to end."""
+_PATIENCE, _PATIENCE_WHILE_FAILING = 4, 30
+"""Evaluations without a gain after which a policy is left as it is."""
+_GAIN = 0.0025
+"""Of `merit`: one millimetre."""
 
 
 @dataclass
@@ -101,7 +106,7 @@ class Phase:
 
     def _train(self, seconds: float | None, log: SummaryWriter, progress: Progress) -> None:
         record, settings, clips = self.record, self.settings, len(self.library.clips)
-        length = settings.samples or (None if seconds and clips > _TRIALS else int(3e6 * clips**0.5))
+        length = settings.samples or (3e6 * clips**0.5 if seconds is None or clips < _TRIALS else math.inf)
         interval = max(150_000, 8 * CLIP_FRAMES * clips)
         clock = saved = time.monotonic()
         if not record.history:
@@ -109,12 +114,12 @@ class Phase:
         cost = time.monotonic() - clock  # of the last evaluation, which must also fit in the time
         episodes = Episodes(self.library, settings.ppo.envs, settings.threshold, self._curriculum.draw, self._rng)
         while record.done < 1:
-            count = 0 if self._good_enough() else self._iterate(episodes, log)
+            count = 0 if seconds == 0 or self._good_enough() else self._iterate(episodes, log)
             if record.samples - record.history[-1]["samples"] >= interval:
                 self._evaluate(log)
             spent, clock = time.monotonic() - clock, time.monotonic()
             record.seconds += spent
-            record.done += max(count / length if length else 0, spent / max(seconds - cost, 1e-3) if seconds else 0)
+            record.done += max(count / length, 0 if seconds is None else spent / max(seconds - cost, 1e-9))
             if self._good_enough() or record.done >= 1:
                 record.done = 1.0
                 if record.samples > record.history[-1]["samples"]:
@@ -148,14 +153,12 @@ class Phase:
         return Objective(noise, kl, 1.0, float(weight))
 
     def _evaluate(self, log: SummaryWriter) -> None:
-        library, record, count = self.library, self.record, len(self.library.clips)
-        clips = list(library.clips)
-        if count < _TRIALS:
-            whole = [clip for clip in clips_of(library.takes, None) if CLIP_FRAMES < clip.stop <= 3 * CLIP_FRAMES]
-            clips += [clip for clip in library.clips + whole for _ in range(_TRIALS // count // 2 + 1)]
-        nudges = np.random.default_rng(0).normal(0, _NUDGE, (len(clips), 3)) * (np.arange(len(clips)) >= count)[:, None]
-        results = [measure(rollout) for rollout in play(self.agent.act, library, clips, nudges=nudges)]
-        self._curriculum.update(*np.array([(not result.completed, result.reward) for result in results[:count]]).T)
+        record, results = self.record, self._try(self.library.clips)
+        self._curriculum.update(*np.array([(not result.completed, result.reward) for result in results]).T)
+        if (count := len(results)) < _TRIALS:
+            whole = [clip for clip in clips_of(self.library.takes, None) if CLIP_FRAMES < clip.stop <= _LONGEST_TRIAL]
+            for clips in filter(None, (self.library.clips, whole)):
+                results += self._try(clips * (_TRIALS // count // 2 + 1), _NUDGE)
         scores = {name: pooled(results)[name] for name in ("success", "mpjpe_global_mm")}
         record.history.append({"samples": record.samples, "seconds": record.seconds, **scores})
         if record.best is record.history[-1]:
@@ -163,10 +166,17 @@ class Phase:
         for name, value in scores.items():
             log.add_scalar(f"eval/{name}", value, record.samples)
 
+    def _try(self, clips: list[Clip], nudge: float = 0.0) -> list[ClipResult]:
+        nudges = np.random.default_rng(0).normal(0, nudge, (len(clips), 3))
+        return [measure(rollout) for rollout in play(self.agent.act, self.library, clips, nudges=nudges)]
+
     def _good_enough(self) -> bool:
+        """Whether the goal is met, or more training has stopped helping."""
         best, history = self.record.best, self.record.history
-        stalled = len(history) - history.index(best) > _PATIENCE
-        return best["success"] == 1 and (stalled or best["mpjpe_global_mm"] <= self.settings.good_enough_mm)
+        if best["success"] == 1 and best["mpjpe_global_mm"] <= self.settings.good_enough_mm:
+            return True
+        earlier = history[: -_PATIENCE if best["success"] == 1 else -_PATIENCE_WHILE_FAILING]
+        return any(merit(best) - merit(point) < _GAIN for point in earlier)
 
     def _save(self) -> None:
         self.record.rate = self._ppo.rate

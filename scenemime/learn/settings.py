@@ -136,7 +136,9 @@ CPU = Preset(
 _FEW_CLIPS = PpoSettings(envs=256, horizon=16, epochs=3, minibatch=1024, gamma=0.96, kl=(0.04, 0.015))
 SCRATCH = PhaseSettings(NetworkSettings((256, 128), (256, 128)), _FEW_CLIPS, threshold=0.25)
 """One small MLP, learned from nothing in its scenes."""
-FINETUNE = PhaseSettings(ppo=replace(_FEW_CLIPS, epochs=2, kl=(0.02, 0.01), noise=(0.22, 0.17)), threshold=0.3)
+FINETUNE = PhaseSettings(
+    ppo=replace(_FEW_CLIPS, epochs=2, kl=(0.02, 0.01), noise=(0.22, 0.17)), threshold=0.3, good_enough_mm=25.0
+)
 """Further training of a policy, which keeps its own network."""
 
 _PAPER_MLP, _PAPER_CRITIC = (2048, 1024, 1024, 512), (1024, 512)

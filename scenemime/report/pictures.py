@@ -67,7 +67,7 @@ def learning_curve(phases: dict[str, dict[str, Any]]) -> str:
         error.plot(samples, [point["mpjpe_global_mm"] for point in phase["history"]], "o-", ms=3)
         before += phase["samples"]
     success.set(xlabel="million samples", ylabel="completed, %", ylim=(-3, 103))
-    error.set(xlabel="million samples", ylabel="global MPJPE, mm", ylim=(0, None))
+    error.set(xlabel="million samples", ylabel="global MPJPE, mm", ylim=(0, 1.05 * error.get_ylim()[1]))
     success.legend(frameon=False)
     for axes in (success, error):
         axes.spines[["top", "right"]].set_visible(False)

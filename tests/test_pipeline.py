@@ -1,0 +1,128 @@
+import shutil
+
+import pytest
+
+from scenemime.capture import open_capture
+from scenemime.errors import InputError
+from scenemime.pipeline import execute
+from scenemime.progress import silent
+from scenemime.stage import Stage
+from scenemime.storage import atomic, exclusive, write_text
+from scenemime.workspace import Workspace
+
+
+class Chain:
+    """Two stages that copy `in` to `mid` to `out`, and note when they run."""
+
+    def __init__(self, root):
+        self.root, self.ran, self.broken = root, [], None
+        (root / "in").write_text("one")
+
+    def copy(self, source, target, settings):
+        def work(progress):
+            self.ran.append(target)
+            if target == self.broken:
+                raise KeyboardInterrupt
+            write_text(self.root / target, (self.root / source).read_text())
+
+        return Stage(target, work, (self.root / source,), (self.root / target,), settings)
+
+    def run(self, settings=None):
+        self.ran.clear()
+        execute([self.copy("in", "mid", None), self.copy("mid", "out", settings)], Workspace(self.root), silent)
+        return self.ran
+
+
+def test_a_stage_is_skipped_only_while_its_inputs_settings_and_outputs_stay(tmp_path):
+    chain = Chain(tmp_path)
+    assert chain.run() == ["mid", "out"]
+    (tmp_path / "in").touch()
+    assert chain.run() == []
+    assert chain.run(settings=2) == ["out"]
+    (tmp_path / "in").write_text("two")
+    assert chain.run(settings=2) == ["mid", "out"]
+    (tmp_path / "mid").unlink()
+    assert chain.run(settings=2) == ["mid"]
+
+
+def test_a_killed_run_goes_on_from_its_last_finished_stage(tmp_path):
+    chain = Chain(tmp_path)
+    chain.broken = "out"
+    with pytest.raises(KeyboardInterrupt):
+        chain.run()
+    chain.broken = None
+    assert chain.run() == ["out"]
+
+
+def test_a_refused_take_stops_neither_the_others_nor_loses_its_earlier_motion(tmp_path):
+    workspace, ran = Workspace(tmp_path), []
+    write_text(workspace.take("bad").motion, "earlier")
+
+    def refuse(progress):
+        raise InputError("nobody is in view")
+
+    stages = [Stage("first", refuse, (), (), take="bad")]
+    stages += [Stage(take, lambda _, take=take: ran.append(take), (), (), take=take) for take in ("bad", "good")]
+    assert execute(stages, workspace, silent) == {"bad": "nobody is in view"}
+    assert (ran, workspace.takes()) == (["good"], [])
+    assert (workspace.take("bad").root / "motion-outdated.npz").read_text() == "earlier"
+    with pytest.raises(InputError, match="nobody"):
+        execute(stages[:2], workspace, silent)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    write_text(tmp_path / "file", "old")
+    with pytest.raises(OSError, match="full"), atomic(tmp_path / "file") as draft:
+        draft.write_text("half")
+        raise OSError("full")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_two_writers_cannot_share_a_folder(tmp_path):
+    with exclusive(tmp_path), pytest.raises(InputError, match="another scenemime"), exclusive(tmp_path):
+        pass
+
+
+def make(root, *names):
+    for name in names:
+        write_text(root / name, "x")
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_capture_is_found_as_people_save_it(tmp_path, zipped):
+    names = "Scan.ZIP", "Takes/Sit down/a/rgb.mp4", "Takes/Sit down/a.zip", "Takes/Sit down/B.r3d", "Takes/notes.txt"
+    make(tmp_path / "outer" / "My room", *names, "Takes/.DS_Store")
+    make(tmp_path / "outer", "__MACOSX/._My room")
+    path = tmp_path / "outer"
+    with open_capture(
+        path.with_name(shutil.make_archive(path, "zip", path).rpartition("/")[2]) if zipped else path
+    ) as found:
+        assert found.scan.name == "Scan.ZIP"
+        assert {take: {k: v.name for k, v in phones.items()} for take, phones in found.takes.items()} == {
+            "Sit down": {"a": "a", "B": "B.r3d"}
+        }
+
+
+def test_embodmocaps_layout_is_a_capture(tmp_path):
+    make(tmp_path, "data.jsonl", "frames2/00000000.png", "seq0/recording_1.zip", "seq0/recording_2/data.jsonl")
+    make(tmp_path, "seq1/raw1/data.jsonl", "seq1/raw2/data.jsonl", "seq1/v1/images/v1_0000.jpg")
+    with open_capture(tmp_path) as found:
+        assert found.scan == tmp_path
+        assert {take: sorted(phones) for take, phones in found.takes.items()} == {
+            "seq0": ["recording_1", "recording_2"],
+            "seq1": ["raw1", "raw2"],
+        }
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["takes/sit/a.zip"], "no `scan`"),
+        (["scan.zip"], "0 takes"),
+        (["scan.zip", "takes/sit/a.zip", "takes/sit/a.r3d"], "keep one"),
+    ],
+)
+def test_an_incomplete_or_ambiguous_capture_is_refused(tmp_path, names, cause):
+    make(tmp_path, *names)
+    with pytest.raises(InputError, match=cause), open_capture(tmp_path):
+        pass
