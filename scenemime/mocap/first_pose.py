@@ -9,7 +9,7 @@ from scenemime.mocap.rig import Pose
 from scenemime.perception.detections import KEYPOINT, TORSO, both_sides
 from scenemime.rotations import X, Y, Z, basis, blend, rotate, swing, to_rotvec, unit
 
-MIN_CONFIDENCE = 0.02
+MIN_CONFIDENCE = 0.1
 
 
 def fill_gaps(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:

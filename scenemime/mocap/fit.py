@@ -22,6 +22,8 @@ from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS, Motion
 from scenemime.progress import Progress, portion, silent
 
+DEPTH_WEIGHT = 0.02
+"""Of a keypoint's depth against its ray, in the triangulation from which the fit starts."""
 STEP_SIZE = 0.2
 """Damping: the change of an unknown in one step that costs as much as an ordinary residual."""
 TOLERANCES = (0.04, 0.025, 0.015, 0.012)
@@ -82,7 +84,7 @@ class _Solver:
         self.clocks = {
             view: figure.shared_size + CLOCK_SIZE * k for k, view in enumerate(self.views[1:]) if free_clocks
         }
-        points, self.confidence = triangulate([Rays.at(view, times) for view in views])
+        points, self.confidence = triangulate([Rays.at(view, times) for view in views], DEPTH_WEIGHT)
         self.points = fill_gaps(points, self.confidence)
         arms = self.points[:, priors.ARMS]
         guessed = gaussian_filter1d(priors.unseen_arms(self.views), 5, 0, mode="nearest")[..., None]

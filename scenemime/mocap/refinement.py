@@ -15,24 +15,23 @@ from scenemime.mocap.equations import cauchy
 from scenemime.mocap.registration import Registration
 from scenemime.mocap.room import Room
 from scenemime.mocap.triangulation import Rays, gaps
-from scenemime.mocap.view import View
+from scenemime.mocap.view import LIMB_RADIUS, View
 from scenemime.perception.detections import LIMBS
 from scenemime.recordings.cameras import rigid, transform_points
 from scenemime.rotations import Z, basis, from_rotvec
 
 KNOT_S = 0.5
 """Seconds between the knots of a correction."""
-DRIFT = np.array([0.001, 0.001, 0.003, 0.02, 0.02, 0.02])
-DRIFT_CHANGE = np.array([0.0004, 0.0004, 0.001, 0.005, 0.005, 0.005])
+DRIFT = np.array([0.0005, 0.0005, 0.002, 0.01, 0.01, 0.01])
+DRIFT_CHANGE = np.array([0.0002, 0.0002, 0.0005, 0.0025, 0.0025, 0.0025])
 """The usual first and second difference of a correction's turn (rad) and shift (m) from knot to knot."""
 DEPTH_SCALE_ERROR = 0.01
-FEATURE_ERROR, FEATURES = 0.0015, 100
+MIN_FEATURE_ERROR, FEATURES = 0.0003, 25
 """Radians, and how many independent features a keyframe is worth at most: its matches share the scan's errors."""
-CLOUD_ERROR, CLOUD_POINTS = 0.01, 15
+CLOUD_ERROR, CLOUD_POINTS = 0.01, 40
 """The same for depth points, in metres."""
 RAY_GAP_ERROR, SURFACE_GAP_ERROR, CROSS_VIEW_S = 0.04, 0.08, 0.25
-LIMB_RADIUS = 0.06
-LOOSENESS = (30.0, 10.0, 3.0, 2.0, 2.0)
+LOOSENESS = (10.0, 3.0, 1.5, 1.0, 1.0, 1.0, 1.0)
 """The outlier scale of each step, in usual errors."""
 
 
@@ -135,13 +134,14 @@ def feature_error(phone: Registration) -> float:
 
 
 def _add_reprojection(sums: _Sums, path: _Path, phone: Registration) -> None:
-    """Each feature's ray should pass through its point."""
+    """Each feature's ray should pass through its point, as nearly as most do."""
+    usual = max(feature_error(phone), MIN_FEATURE_ERROR)
     for keyframe in phone.keyframes:
         pose, stride = phone.cam_to_world[keyframe.index], len(keyframe.rays) // 400 + 1
         offsets = np.repeat(keyframe.points[::stride] - pose[:3, 3], 2, 0)
         across = basis(keyframe.rays[::stride] @ pose[:3, :3].T, Z)[..., 1:].swapaxes(1, 2).reshape(-1, 3)
         slopes = path.slopes(sums.size, np.full(len(offsets), phone.times[keyframe.index]), offsets, across, False)
-        errors = FEATURE_ERROR * np.linalg.norm(offsets, axis=1)
+        errors = usual * np.linalg.norm(offsets, axis=1)
         sums.add(slopes, -(offsets * across).sum(1), errors, min(1, 2 * FEATURES / len(offsets)))
 
 

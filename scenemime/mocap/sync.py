@@ -62,7 +62,7 @@ def _compare(first: View, second: View, offset: float) -> tuple[np.ndarray, np.n
     return (
         one.confidence * other.confidence,
         gaps(one, other)[0],
-        np.linalg.norm(one.centres - other.centres, axis=2)[:, 0],
+        np.linalg.norm(one.centres - other.centres, axis=1),
     )
 
 
@@ -96,8 +96,5 @@ def _candidates(first: View, second: View) -> list[float]:
 def _limbs(view: View) -> tuple[np.ndarray, np.ndarray]:
     """The limbs' joints at even steps (T, 36), 0 where they are not seen, and 1 or 0 (T, 36) for whether they are."""
     view = view.nearest(np.arange(view.times[0], view.times[-1] + STEP_S / 2, STEP_S), 2 * STEP_S)
-    middle = np.linalg.norm(view.centres - view.origins, axis=1)[:, None]
-    ranges = np.where(np.abs(view.ranges - middle) < 0.5, view.ranges + 0.06, middle)
-    points = (view.origins[:, None] + view.rays * ranges[..., None])[:, LIMBS]
     seen = np.broadcast_to(view.seen[:, None], (len(view), 3 * len(LIMBS))).astype(float)
-    return points.reshape(len(view), -1) * seen, seen
+    return view.lifted[:, LIMBS].reshape(len(view), -1) * seen, seen

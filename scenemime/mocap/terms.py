@@ -17,8 +17,12 @@ KEYPOINT_ERROR = {
 }  # fmt: skip
 """How far a confident keypoint usually lies from its place on the body."""
 _SPREADS = np.array([KEYPOINT_ERROR[name.split("_")[-1]] for name in KEYPOINTS])
-SWAPPABLE = (both_sides("knee", "ankle", "heel", "toe"), both_sides("elbow", "wrist", "index", "pinky"))
-"""Limbs whose left and right the network can exchange."""
+SWAPPABLE = (
+    both_sides("knee", "ankle", "heel", "toe"),
+    both_sides("elbow", "wrist", "index", "pinky"),
+    both_sides("eye", "ear", "shoulder", "hip"),
+)
+"""Parts whose left and right the network can exchange."""
 SWAP_GAIN = 0.7
 """They are exchanged back if that leaves under this share of the error."""
 HIDDEN_BEHIND = 0.25

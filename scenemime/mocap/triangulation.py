@@ -11,8 +11,6 @@ from scenemime.rotations import unit
 
 MAX_GAP_S = 0.12
 """Rays are not interpolated between sightings that lie further apart."""
-PULL = 1e-4
-"""Of the torso's centre on a point, against 1 for a confident ray. It decides only where rays are parallel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +23,10 @@ class Rays:
     """(T, 25, 3)"""
     confidence: np.ndarray
     """(T, 25); 0 where the person was not seen."""
+    lifted: np.ndarray
+    """(T, 25, 3) as `View.lifted`."""
     centres: np.ndarray
-    """(T, 1, 3)"""
+    """(T, 3)"""
 
     @classmethod
     def at(cls, view: View, times: np.ndarray) -> "Rays":
@@ -42,12 +42,13 @@ class Rays:
             return (1 - share) * values[before] + share * values[after]
 
         confidence = np.minimum(view.confidence[before], view.confidence[after]) * seen[:, None]
-        return cls(mix(view.origins[:, None]), unit(mix(view.rays)), confidence, mix(view.centres[:, None]))
-
-    def miss(self, points: np.ndarray) -> np.ndarray:
-        """(T, 25, 3) from each ray to its point, at right angles."""
-        offsets = points - self.origins
-        return offsets - self.directions * (offsets * self.directions).sum(-1, keepdims=True)
+        return cls(
+            mix(view.origins[:, None]),
+            unit(mix(view.rays)),
+            confidence,
+            mix(view.lifted),
+            mix(view.centres[:, None])[:, 0],
+        )
 
 
 def common_times(views: Sequence[View]) -> np.ndarray:
@@ -56,17 +57,19 @@ def common_times(views: Sequence[View]) -> np.ndarray:
     return np.arange(max(np.ceil(FPS * start - 0.02), 0), np.floor(FPS * end + 0.02) + 1) / FPS
 
 
-def triangulate(views: Sequence[Rays]) -> tuple[np.ndarray, np.ndarray]:
-    """The points (T, 25, 3) nearest to the weighted rays, and their confidence: that of the second-best view."""
-    weights = np.array([view.confidence for view in views])
-    seen = weights.max(2)[..., None, None] + 1e-9
-    centres = (seen * [view.centres for view in views]).sum(0) / seen.sum(0)
-    matrix, vector = PULL * np.eye(3), PULL * centres
-    for view, weight in zip(views, weights, strict=True):
-        across = np.eye(3) - view.directions[..., :, None] * view.directions[..., None, :]
-        across *= (weight + 0.02 * (weight > 0))[..., None, None]
-        matrix, vector = matrix + across, vector + (across @ view.origins[..., None])[..., 0]
-    return np.linalg.solve(matrix, vector[..., None])[..., 0], np.sort(weights, axis=0)[-2]
+def triangulate(views: Sequence[Rays], depth_weight: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """The points (T, 25, 3) nearest to the rays, by their confidence, and how sure (T, 25) each is.
+
+    `depth_weight` is that of a view's depth against 1 for its ray. It places what only one view sees.
+    """
+    confidence = np.array([view.confidence for view in views])
+    matrix, vector = np.zeros((3, 3)), np.zeros((3, 1))
+    for view in views:
+        along = view.directions[..., :, None] * view.directions[..., None, :]
+        weight = (np.eye(3) - (1 - depth_weight - 1e-6) * along) * (view.confidence + 1e-4)[..., None, None]
+        matrix, vector = matrix + weight, vector + weight @ view.lifted[..., None]
+    second, best = np.sort(confidence, axis=0)[-2:]
+    return np.linalg.solve(matrix, vector)[..., 0], np.maximum(second, best * (depth_weight > 0) / 2)
 
 
 def gaps(first: Rays, second: Rays) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,7 +19,7 @@ CROP_METRES = 2.2
 """About how wide the square round an adult is; it gives a rough range where there is no depth."""
 BODY_DEPTH = 0.9
 """How far a part of the body can lie before or behind the torso."""
-TORSO_RADIUS = 0.1
+TORSO_RADIUS, LIMB_RADIUS = 0.1, 0.06
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,13 @@ class View:
     def seen(self) -> np.ndarray:
         """(N,) whether a sighting has any confident keypoint."""
         return self.confidence.max(1) > 0
+
+    @cached_property
+    def lifted(self) -> np.ndarray:
+        """(N, 25, 3) the keypoints as this view alone places them: by depth, or else as far away as the torso."""
+        middle = np.linalg.norm(self.centres - self.origins, axis=1)[:, None]
+        ranges = np.where(np.abs(self.ranges - middle) < BODY_DEPTH / 2, self.ranges + LIMB_RADIUS, middle)
+        return self.origins[:, None] + self.rays * ranges[..., None]
 
     def off_axis(self) -> np.ndarray:
         """(N,) the angle between the person and the optical axis. Only before the view is `placed`."""

@@ -1,5 +1,6 @@
 """A made-up actor and phones that see the actor's keypoints, without any video."""
 
+from dataclasses import fields
 from functools import cache
 
 import numpy as np
@@ -54,5 +55,5 @@ def film(pose, times, azimuth, noise=0.0, seed=0):
 
 def together(*views):
     """One phone's view of several people."""
-    both = View(*(np.concatenate(arrays) for arrays in zip(*(vars(view).values() for view in views), strict=True)))
+    both = View(*(np.concatenate([getattr(view, field.name) for view in views]) for field in fields(View)))
     return both[np.argsort(both.times, kind="stable")]

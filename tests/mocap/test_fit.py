@@ -67,6 +67,11 @@ def test_exchanged_legs_and_a_short_absence_are_mended():
     assert error(fitted([first, second[np.r_[:40, 48:60]]])) < 12
 
 
+def test_one_phone_with_depth_carries_the_motion_while_the_other_is_blocked():
+    first, second = phones()
+    assert error(fitted([first, second[np.r_[:8, 52:60]]])) < 35
+
+
 def test_three_phones_at_unequal_rates_and_the_clock_between_them():
     instants = np.arange(75) / 30, 0.21 + np.arange(55) / 24, 0.4 + np.arange(120) / 60
     views = [film(dance(t), t, azimuth, 0.01) for t, azimuth in zip(instants, (0, 1.3, -1.3), strict=True)]
