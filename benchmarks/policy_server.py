@@ -2,8 +2,8 @@
 
     python benchmarks/policy_server.py WORKSPACE [--policy POLICY] [--paper]
 
-Each server runs alone on one core, and the robots on another. Robots replay the workspace's first take at the control
-rate, each with its own phase. Linux only.
+Each server runs alone on one core, and the robots on another if there is one. Robots replay the workspace's first take
+at the control rate, each with its own phase. Linux only.
 """
 
 import asyncio
@@ -23,6 +23,7 @@ import click
 import grpc
 import numpy as np
 import policy_server_baseline as baseline
+import psutil
 import uvloop
 from scenemime_client import Client
 from scenemime_client.v1 import policy_pb2 as pb
@@ -133,6 +134,23 @@ def one_on_websocket(address: str, replay: Replay, seconds: float) -> np.ndarray
         return paced(step, seconds)
 
 
+async def busy_cost(robot: Robot, server: psutil.Process, count: int, seconds: float) -> float:
+    """The server's CPU time per step, in microseconds, for robots that do not pause. Other load changes it little."""
+
+    async def run(step: Step) -> int:
+        number = 0
+        while time.monotonic() < end:
+            await step(number)
+            number += 1
+        return number
+
+    async with AsyncExitStack() as stack:
+        steps = [await stack.enter_async_context(robot()) for _ in range(count)]
+        before, end = sum(server.cpu_times()[:2]), time.monotonic() + seconds
+        done = sum(await asyncio.gather(*map(run, steps)))
+        return 1e6 * (sum(server.cpu_times()[:2]) - before) / done
+
+
 async def crowd_p99(robot: Robot, count: int, seconds: float) -> float:
     """In ms, from when each step was due, so that a server that falls behind cannot slow its own load unseen."""
     times: list[float] = []
@@ -194,7 +212,7 @@ def main(workspace: Path, policy: str, paper: bool, seconds: float) -> None:
     """Measure both servers, and print the ratio."""
     cores, take = sorted(os.sched_getaffinity(0)), load_takes([workspace])[0]
     os.sched_setaffinity(0, cores[:1])
-    replay, pinned, rows = Replay(take), ["taskset", "-c", str(cores[-1])], {}
+    replay, pinned, robots, costs = Replay(take), ["taskset", "-c", str(cores[-1])], {}, {}
     with tempfile.TemporaryDirectory() as folder:
         policy = paper_policy(Path(folder), take) if paper else policy
         gc.freeze()
@@ -202,11 +220,14 @@ def main(workspace: Path, policy: str, paper: bool, seconds: float) -> None:
             ("scenemime", [*SERVE, policy, str(workspace)], one_on_grpc, replay.over_grpc),
             ("baseline", [sys.executable, baseline.__file__, policy], one_on_websocket, replay.over_websocket),
         ):
-            with running(pinned + command) as (address, _):
+            with running(pinned + command) as (address, pid):
                 median, p99 = np.percentile(one(address, replay, seconds), [50, 99])
-                rows[name] = uvloop.run(most_robots(partial(robot, address), 8 if paper else 64, seconds / 10))
-            print(f"{name}: one robot p50 {median:.2f} ms, p99 {p99:.2f} ms; {rows[name]} robots within 10 ms at p99")
-    print(f"robots, scenemime / baseline: {rows['scenemime'] / max(rows['baseline'], 1):.2f}x")
+                robots[name] = uvloop.run(most_robots(partial(robot, address), 4 if paper else 64, seconds / 10))
+                costs[name] = uvloop.run(busy_cost(partial(robot, address), psutil.Process(pid), 32, seconds / 5))
+            print(f"{name}: one robot p50 {median:.2f} ms, p99 {p99:.2f} ms")
+            print(f"{name}: {robots[name]} robots within {BUDGET_MS:.0f} ms at p99, {costs[name]:.0f} us of CPU a step")
+    print(f"robots, scenemime / baseline: {robots['scenemime'] / (robots['baseline'] or np.nan):.2f}x")
+    print(f"steps per CPU second, scenemime / baseline: {costs['baseline'] / costs['scenemime']:.2f}x")
 
 
 if __name__ == "__main__":

@@ -74,7 +74,9 @@ def pack(takes: Sequence[Take]) -> Reference:
 def states_of(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """A motion as the humanoid's `qpos` (T, NQ) and `qvel` (T, NV)."""
     local = to_local(motion.rotations)[:, _MOVING]
-    spin = to_rotvec(local[:-1].swapaxes(-1, -2) @ local[1:]).reshape(len(local) - 1, -1)
+    # In parts, since SciPy holds the interpreter for a whole call, and a server has robots to answer meanwhile.
+    turns = np.array_split(local[:-1].swapaxes(-1, -2) @ local[1:], len(local) // 256 + 1)
+    spin = np.concatenate([to_rotvec(part) for part in turns]).reshape(len(local) - 1, -1)
     steps = np.pad(np.c_[np.diff(motion.root, axis=0), spin], ((1, 1), (0, 0)), "edge")
     return np.c_[motion.root, to_quat(local).reshape(len(local), -1)], (steps[:-1] + steps[1:]) * FPS / 2
 

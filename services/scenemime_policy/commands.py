@@ -54,15 +54,17 @@ def serve(policy: str | None, workspace: Path | None, watch: Path | None, **opti
 @click.option("--policy", default="", help="Needed only if several policies have that take.")
 @click.option(
     "--deadline-ms",
-    type=click.FloatRange(0, 60_000, min_open=True),
-    default=25.0,
+    type=click.IntRange(1, 60_000),
+    default=25,
     show_default=True,
     help="How long a step waits for its targets.",
 )
 @click.option("--tls-ca", type=FILE, envvar="SCENEMIME_TLS_CA", help="Use TLS, and trust this PEM certificate.")
 @json_option
-def drive(address: str, take: str, policy: str, deadline_ms: float, tls_ca: Path | None, as_json: bool) -> None:
+def drive(address: str, take: str, policy: str, deadline_ms: int, tls_ca: Path | None, as_json: bool) -> None:
     """Control a MuJoCo humanoid in real time from a policy server. Reads SCENEMIME_TOKEN."""
+    if not (take + policy).isprintable():
+        raise click.ClickException("the names of a take and a policy must be printable text")
     token = _environment_token()
     from scenemime_client import Client, PolicyError
 

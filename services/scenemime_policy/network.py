@@ -24,15 +24,15 @@ class Network:
         settings = load_json(paths.settings, *INTERFACE)
         if differing := [key for key, value in INTERFACE.items() if settings[key] != value]:
             raise InputError(f"{paths.settings}: trained for another humanoid or task ({', '.join(differing)} differ)")
-        model = paths.onnx.read_bytes()
-        self.revision = hashlib.sha256(model).hexdigest()[:16]
-        self._small = len(model) < SMALL_BYTES
+        with paths.onnx.open("rb") as file:
+            self.revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+            self._small = file.tell() < SMALL_BYTES
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep a plan for every size of batch
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(paths.onnx, options, providers=["CPUExecutionProvider"])
             shape = self.act(np.zeros((2, OBSERVATIONS), np.float32)).shape
         except Exception as error:  # ONNX Runtime's errors have no narrower base
             raise InputError(f"{paths.onnx}: the file is damaged ({str(error)[:200]})") from None

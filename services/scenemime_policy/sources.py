@@ -17,8 +17,8 @@ class Source:
     workspace: Workspace
 
     def takes(self) -> list[str]:
-        """The takes' names."""
-        return [take.name for take in self.workspace.takes()]
+        """The takes' names, but for any that is not text and so could not be sent."""
+        return [take.name for take in self.workspace.takes() if take.name.isprintable()]
 
     def stamp(self) -> tuple[int, ...]:
         """Changes when the policy is published again, or a take is added."""

@@ -76,6 +76,12 @@ def test_the_client_sends_its_own_motion_and_order(client, first_state):
         assert controller.step(*first_state, 1).reply.progress == 0.25
 
 
+@pytest.mark.parametrize("address", ["127.0.0.1", "127.0.0.1:0", "127.0.0.1:99999", ":50051", "127.0.0.1:grpc"])
+def test_a_bad_address_is_refused_before_connecting(address):
+    with pytest.raises(PolicyError, match="HOST:PORT"):
+        Client(address)
+
+
 def test_a_controller_outlives_its_closed_client_on_the_fallback(address, first_state):
     with Client(address) as client:
         controller = client.follow(client.describe_take("squat"))

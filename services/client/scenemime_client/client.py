@@ -35,6 +35,9 @@ class Client:
     """
 
     def __init__(self, address: str, token: str = "", tls: bool | bytes = False, timeout: float = 120.0) -> None:
+        host, _, port = address.rpartition(":")
+        if not (host and host.isprintable() and port.isdecimal() and 0 < int(port) < 65536):  # gRPC would wrap a port
+            raise PolicyError(grpc.StatusCode.INVALID_ARGUMENT, "the address must be HOST:PORT")
         if not (token.isascii() and token.isprintable()):
             raise PolicyError(grpc.StatusCode.UNAUTHENTICATED, "the token must be printable ASCII")
         if tls is False:
@@ -75,6 +78,8 @@ class Client:
         `joints` is the robot's own order, if it is not the server's. `motion` (frames, 7 + 4 * joints) holds poses
         to follow in place of the take's. `deadline` is how many seconds a step waits for its targets.
         """
+        if not 0 < deadline <= 3600:
+            raise ValueError(f"the deadline must be above 0 and at most an hour, not {deadline} s")
         start = pb.Start(policy=take.policy, take=take.take, take_revision=take.revision, joints=joints)
         if motion is not None:
             start.motion.CopyFrom(pb.Motion(frames=[pb.Pose(qpos=pose) for pose in np.asarray(motion).tolist()]))
