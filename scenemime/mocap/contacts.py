@@ -1,6 +1,6 @@
 """Where the body rests on the room, and the terms that keep it there and out of the furniture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_closing, binary_opening, find_objects, gaussian_filter1d, label
@@ -24,7 +24,7 @@ RESTING_GAP, RESTING_SPEED = 0.035, 0.15
 MIN_FRAMES = 4
 UPWARD = 0.8
 """The least z of the normal of a surface that can carry weight."""
-SOLE_ERROR, SLIDE_ERROR, SINK_ERROR, SEAT_ERROR = 0.002, 0.0005, 0.003, 0.004
+SOLE_ERROR, SLIDE_ERROR, SINK_ERROR, SEAT_ERROR = 0.002, 0.0004, 0.003, 0.004
 DEEPEST = 32
 """How many of a frame's vertices are pushed out of the room at once."""
 FEET = [JOINT[name] for name in ("left_ankle", "left_foot", "right_ankle", "right_foot")]
@@ -46,7 +46,7 @@ class Footing:
     @classmethod
     def find(cls, soles: Points, posed: Posed, room: Room) -> "Footing":
         """From how low and how still the soles are."""
-        points = _pads(soles, posed)
+        points = posed.place(_pads(soles))
         lifted, normals = room.clearance(points + 0.02 * Z, REACH)
         height = np.where(normals[..., 2] > UPWARD, lifted - 0.02, np.inf)
         lowest = np.repeat(points[..., 2].reshape(-1, 2, 2).min(2), 2, 1)
@@ -57,19 +57,23 @@ class Footing:
                 ground[run, pad] = np.median((points[run, pad, 2] - height[run, pad])[low[run, pad]])
         return cls(soles, planted, ground)
 
+    @property
+    def held(self) -> np.ndarray:
+        """(T - 1, 4) whether each is planted from one frame to the next."""
+        return self.planted[1:] & self.planted[:-1]
+
     def add(self, equations: Equations, posed: Posed, firmness: float) -> None:
         """Planted soles should lie flat on their ground and stay put, with `firmness` from 0 to 1."""
         points, planted = self.soles[_HEELS_AND_BALLS], np.repeat(self.planted, 2, 1)
         heights = posed.place(points)[..., 2] - np.repeat(self.ground, 2, 1)
         ids, up = np.broadcast_to(np.arange(len(points)), heights.shape), np.broadcast_to(Z, (*heights.shape, 3))
         equations.add_distances(posed, points, ids, up, heights, firmness * planted / SOLE_ERROR**2)
-        equations.add_steady_points(posed, points, 1, firmness * (planted[1:] & planted[:-1]) / SLIDE_ERROR**2)
+        equations.add_steady_points(posed, _pads(self.soles), 1, firmness * self.held / SLIDE_ERROR**2)
 
     def slide(self, posed: Posed) -> float:
         """The mean movement of planted heels and balls from one frame to the next, in metres."""
-        steps = np.linalg.norm(np.diff(_pads(self.soles, posed), axis=0), axis=2)
-        held = self.planted[1:] & self.planted[:-1]
-        return float(steps[held].sum() / max(held.sum(), 1))
+        steps = np.linalg.norm(np.diff(posed.place(_pads(self.soles)), axis=0), axis=2)
+        return float(steps[self.held].sum() / max(self.held.sum(), 1))
 
 
 def find_resting(figure: Figure, posed: Posed, room: Room) -> tuple[np.ndarray, np.ndarray]:
@@ -110,9 +114,10 @@ def add_seat(equations: Equations, figure: Figure, posed: Posed, room: Room, sea
                 equations[part].add_distances(posed[part], points, ids, up, gaps, weights, reshape=False)
 
 
-def _pads(soles: Points, posed: Posed) -> np.ndarray:
-    """(T, 4, 3) the middles of the heels and balls."""
-    return posed.place(soles[_HEELS_AND_BALLS]).reshape(len(posed), len(FEET), 2, 3).mean(2)
+def _pads(soles: Points) -> Points:
+    """The middles of the heels and balls. Holding these, and not their edges, lets a foot pivot on its ball."""
+    one_edge, other_edge = soles[_HEELS_AND_BALLS[::2]], soles[_HEELS_AND_BALLS[1::2]]
+    return replace(one_edge, rest=(one_edge.rest + other_edge.rest) / 2)
 
 
 def _speed(points: np.ndarray) -> np.ndarray:

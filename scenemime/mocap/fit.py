@@ -32,6 +32,9 @@ CLOCK_DEPTH_ERROR = 0.08
 """LiDAR's error drifts over tenths of a second, which looks like an error of the clock; so it counts less there."""
 FIRMNESS = (0.03, 0.2, 1.0, 1.0, 1.0)
 """The weight of the contacts in each of the last steps."""
+SETTLING = 3
+"""In so many of those, contacts and matches are looked for again."""
+BODY_REACH = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +42,8 @@ class Fit:
     """A motion, and how well it agrees with the footage and the room."""
 
     motion: Motion
-    keypoints: np.ndarray
-    """(T, 25, 3) the body's keypoints."""
     misses: np.ndarray
-    """(V, T) in each view, their mean distance from the rays; NaN where it saw nobody."""
+    """(V, T) in each view, the mean distance of the body's keypoints from its rays; NaN where it saw nobody."""
     slide: float
     """The mean movement of planted feet in a frame, in metres."""
     sunk: np.ndarray
@@ -58,11 +59,10 @@ def fit_body(
     """
     with threadpool_limits(1):  # the matrices are so small that threads only get in each other's way
         solver = _Solver(Figure.of(model), views, times, free_clocks=False)
-        solver.follow_views(TOLERANCES, portion(progress, 0.0, 0.6))
+        solver.follow_views(portion(progress, 0.0, 0.6))
         if room is None:
             return solver.result(np.zeros((len(times), len(JOINTS)), bool), 0.0, np.zeros(len(times)))
-        progress(0.6, "resting the body on the room")
-        return solver.rest_on(room.furniture_near(solver.pose.root, 1.3))
+        return solver.rest_on(room.furniture_near(solver.pose.root, BODY_REACH), portion(progress, 0.6, 1.0))
 
 
 def fit_clocks(model: BodyModel, views: Sequence[View], times: np.ndarray) -> np.ndarray:
@@ -72,7 +72,7 @@ def fit_clocks(model: BodyModel, views: Sequence[View], times: np.ndarray) -> np
     """
     with threadpool_limits(1):
         solver = _Solver(Figure.of(model), views, times, free_clocks=True)
-        solver.follow_views(TOLERANCES, silent)
+        solver.follow_views(silent)
     return np.r_[0, solver.pose.shared[solver.figure.shared_size :: CLOCK_SIZE] / FPS]
 
 
@@ -93,14 +93,14 @@ class _Solver:
         self.posed = figure.posed(self.pose)
         self.matches = list[terms.Matches]()
 
-    def follow_views(self, tolerances: Sequence[float], progress: Progress) -> None:
+    def follow_views(self, progress: Progress) -> None:
         progress(0.0, "fitting the body to the keypoints")
         for rigid in (True, False, False):
             self.step(self.add_triangulated, rigid=rigid)
         for _ in range(3):
             self.step(self.add_keypoints)
-        for done, tolerance in enumerate(tolerances):
-            progress(0.3 + 0.7 * done / len(tolerances), "fitting the body to depth and silhouettes")
+        for done, tolerance in enumerate(TOLERANCES):
+            progress(0.3 + 0.7 * done / len(TOLERANCES), "fitting the body to depth and silhouettes")
             self.follow_surface(tolerance, rematch=True)
 
     def step(self, *add_terms: Callable[[Equations], None], rigid: bool = False) -> None:
@@ -144,9 +144,10 @@ class _Solver:
         add_solid_room(equations, self.figure.skin, self.posed, room, firmness)
         add_seat(equations, self.figure, self.posed, room, seated)
 
-    def rest_on(self, room: Room) -> Fit:
+    def rest_on(self, room: Room, progress: Progress) -> Fit:
         for done, firmness in enumerate(FIRMNESS):
-            if settling := done < 3:
+            progress(done / len(FIRMNESS), "resting the body on the room")
+            if settling := done < SETTLING:
                 footing = Footing.find(self.figure.soles(self.figure.shape(self.pose)), self.posed, room)
                 seated = find_resting(self.figure, self.posed, room)[0][:, JOINT["pelvis"]]
             add = partial(self.add_room, room, footing, seated, firmness)
@@ -160,4 +161,4 @@ class _Solver:
         root = self.posed.place(self.figure.joints[:1])[:, 0]
         motion = Motion(body, root, self.pose.rotations, contacts, float(self.times[0]))
         misses = np.array([terms.keypoint_misses(self.figure, self.seen_by(view), view) for view in self.views])
-        return Fit(motion, self.posed.place(self.figure.keypoints), misses, slide, sunk)
+        return Fit(motion, misses, slide, sunk)
