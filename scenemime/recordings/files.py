@@ -4,6 +4,7 @@ A name inside an archive is only ever a key. It never becomes a path on disk, so
 """
 
 import lzma
+import os
 import re
 import shutil
 import tarfile
@@ -107,7 +108,7 @@ def file_entry(path: Path) -> Entry:
 
 def list_folder(folder: Path) -> Files:
     """The files of a folder."""
-    return _collect(str(folder), _walk(folder, ""))
+    return _collect(str(folder), _walk(str(folder), ""))
 
 
 def list_archive(archive: Entry, resources: ExitStack) -> Files:
@@ -145,13 +146,14 @@ def _collect(label: str, members: Iterable[tuple[str, Entry]]) -> Files:
     return Files(label, entries)
 
 
-def _walk(folder: Path, prefix: str) -> Iterator[tuple[str, Entry]]:
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Entry]]:
+    """With `os.scandir`, since making a `Path` for each of a long scan's files would take seconds."""
     try:
-        for path in sorted(folder.iterdir()):
-            if path.is_file():
-                yield prefix + path.name, file_entry(path)
-            elif path.is_dir() and not _is_junk(path.name):
-                yield from _walk(path, f"{prefix}{path.name}/")
+        for found in sorted(os.scandir(folder), key=lambda found: found.name):
+            if found.is_file():
+                yield prefix + found.name, Entry(found.path, found.stat().st_size, partial(open, found.path, "rb"))
+            elif found.is_dir() and not _is_junk(found.name):
+                yield from _walk(found.path, f"{prefix}{found.name}/")
     except OSError as error:
         raise InputError(f"{folder}: the folder cannot be read ({error.strerror})") from None
 

@@ -86,6 +86,10 @@ class Pictures:
         """Which of these frame numbers have a picture."""
         return np.isin(frames, list(self.names))
 
+    def quick(self, frames: np.ndarray) -> np.ndarray:
+        """Which of these frame numbers are decoded without any other: all that have a picture."""
+        return self.has(frames)
+
     def decode(self, frames: list[int], size: tuple[int, int]) -> Iterator[tuple[int, np.ndarray]]:
         """Each frame number with its 8-bit RGB picture at `size`. Damaged pictures are skipped with a warning."""
         for frame in frames:

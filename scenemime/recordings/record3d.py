@@ -47,6 +47,7 @@ def _contents(source: str, metadata: Fields, colour: Pictures, depth: DepthMaps)
     poses = poses_from_quaternions(rows[:, 4:].reshape(len(rows), 3), rows[:, :4])
     frames = np.arange(len(poses) - 1)
     stamps, lenses = metadata.get("frameTimestamps") or [], metadata.get("perFrameIntrinsicCoeffs") or []
+    times = np.array(stamps, float) if len(stamps) == len(frames) else frames / float(metadata["fps"])
     if len(frames) and len(lenses) == len(frames):
         intrinsics = pinhole(*np.array(lenses, float).reshape(len(frames), 4).T)
     else:
@@ -54,7 +55,7 @@ def _contents(source: str, metadata: Fields, colour: Pictures, depth: DepthMaps)
     return Contents(
         source=source,
         frames=frames,
-        times=np.array(stamps, float).reshape(len(frames)) if len(stamps) == len(frames) else frames / metadata["fps"],
+        times=times.reshape(len(frames)),
         cam_to_world=Y_UP_TO_Z_UP @ poses[0] @ poses[1:] @ GL_TO_CV,
         intrinsics=intrinsics,
         size=(int(metadata["w"]), int(metadata["h"])),

@@ -125,6 +125,11 @@ class Recording:
         """The recording's own files."""
         return self._contents.depth.files
 
+    @property
+    def quick_colour(self) -> np.ndarray:
+        """(N,) bool: the frames whose colour is decoded without decoding others first."""
+        return self._contents.colour.quick(self.frames)
+
     def up(self, index: int) -> np.ndarray:
         """Up (3,) in one frame's camera: from its pose, else from the accelerometer, else the top of the image."""
         if self.has_poses:

@@ -8,7 +8,7 @@ from scenemime.recordings.cameras import pinhole
 from scenemime.recordings.files import MALFORMED, Files
 from scenemime.recordings.images import DepthMaps, Pictures
 from scenemime.recordings.recording import Contents, Inertial
-from scenemime.recordings.text import Fields, check_skipped, parse_json, read_json, read_lines
+from scenemime.recordings.text import Fields, check_skipped, field_name, parse_json, read_json, read_lines
 from scenemime.recordings.video import VIDEO_SUFFIXES, Video
 
 log = logging.getLogger(__name__)
@@ -54,9 +54,9 @@ def _read_log(files: Files, lens: list[float]) -> tuple[np.ndarray, dict[str, np
             record = parse_json(line)
             if "frames" in record:
                 frames.append([float(record["number"]), float(record["time"]), *_lens(record["frames"][0], lens)])
-            elif "sensor" in record and record["sensor"]["type"] in sensors:
+            elif "sensor" in record and (kind := field_name(record["sensor"]["type"])) in sensors:
                 x, y, z = map(float, record["sensor"]["values"])
-                sensors[record["sensor"]["type"]].append([float(record["time"]), x, y, z])
+                sensors[kind].append([float(record["time"]), x, y, z])
         except (KeyError, *MALFORMED):
             whole[number] = False
     check_skipped(files.entry("data.jsonl").label, whole, "lines are incomplete")

@@ -116,7 +116,7 @@ def check_skipped(label: str, kept: np.ndarray, cause: str) -> None:
 
 
 def _rows(files: Files, name: str) -> list[list[str]]:
-    lines = [line for line in read_lines(files, name) if not line.startswith("#")]
+    lines = [line.strip(" ") for line in read_lines(files, name) if not line.startswith("#")]
     sample = "".join(lines[:20])
     separator = next((mark for mark in ";\t|," if sample.count(mark) >= 3), " ")
     try:

@@ -52,6 +52,10 @@ class Video:
         """Which of these frame numbers the video holds."""
         return frames < len(self._stamps)
 
+    def quick(self, frames: np.ndarray) -> np.ndarray:
+        """Which of these frame numbers are decoded without any other."""
+        return np.isin(frames, np.flatnonzero(np.isin(self._stamps, self._keyframes)))
+
     def decode(self, frames: list[int], size: tuple[int, int]) -> Iterator[tuple[int, np.ndarray]]:
         """Each frame number, in rising order, with its 8-bit RGB picture at `size`."""
         width, height = size[::-1] if self.turns % 2 else size

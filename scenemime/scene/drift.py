@@ -28,8 +28,8 @@ TILT = 0.005
 """How well a frame knows gravity, in radians."""
 SCALE = 0.02
 """How well depth and odometry agree in scale. Real scans differ by up to 3%."""
-LIDAR_SCALE = 0.008
-"""A time of flight is not off by more than this share, so a larger difference in scale is the odometry's."""
+LIDAR_SCALE = 0.002
+"""The usual error in the scale of a time of flight. A much larger difference in scale is the odometry's."""
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,23 @@ def close_drift(
         change = state[:-1].reshape(-1, 6)
         turned = Rotation.from_rotvec(change[:, :3]).as_matrix() @ odometry[:, :3, :3]
         aligned = Alignment(rigid(turned, odometry[:, :3, 3] + change[:, 3:]), max(1 + state[-1], 0.1))
-    depth_scale = 1 if from_depth else 1 + state[-1] / (1 + (state[-1] / LIDAR_SCALE) ** 4)
+    depth_scale = 1 if from_depth else 1 + state[-1] * _depths_share(state[-1], odometry)
     places = aligned.cam_to_world[:, :3, 3]
     stretch = depth_scale / aligned.depth_scale
     places = places[0] + (places - places[0]) * stretch
     return Alignment(rigid(aligned.cam_to_world[:, :3, :3], places), depth_scale, stretch)
+
+
+def _depths_share(difference: float, odometry: np.ndarray) -> float:
+    """How much of a difference in scale is the depth's fault. Little, if it is large or the path is short."""
+    moves = np.square(np.diff(odometry[:, :3, 3], axis=0)).sum(axis=1)
+    evidence = LIDAR_SCALE**2 * np.sum(moves / _walk(odometry)[:, 3] ** 2)
+    return float(evidence / (1 + evidence) / (1 + (difference / (4 * LIDAR_SCALE)) ** 4))
+
+
+def _walk(odometry: np.ndarray) -> np.ndarray:
+    """The odometry's error (K - 1, 6) over each step."""
+    return np.sqrt(view_steps(odometry) + 0.01)[:, None] * WALK
 
 
 def disagreement(surfels: Surfels, aligned: Alignment, partners: list[np.ndarray]) -> float:
@@ -146,7 +158,7 @@ def _normal_equations(
 def _prior(odometry: np.ndarray, trust: float) -> sparse.csr_array:
     """The information that the odometry holds on the corrections and, last, on the scale."""
     count = len(odometry)
-    walk = np.sqrt(view_steps(odometry) + 0.01)[:, None] * WALK / trust
+    walk = _walk(odometry) / trust
     change = sparse.diags_array(1 / walk.ravel()) @ (
         sparse.eye_array(6 * count - 6, 6 * count, k=6) - sparse.eye_array(6 * count - 6, 6 * count)
     )

@@ -43,10 +43,12 @@ def select_keyframes(recording: Recording, usable: np.ndarray, step: float, coun
     """One of the `usable` (N, bool) indices for each `step` that the view moves, and about `count` (least, most).
 
     Of each stretch, the frame is taken that has colour and in which the phone moved slowest, so is least blurred.
+    A video's own keyframes are favoured: they are the least compressed, and the quickest to decode.
     """
     steps = view_steps(recording.cam_to_world)
     travel = np.concatenate([[0], np.cumsum(steps)])
     speed = np.gradient(travel, recording.times) if len(steps) else travel
+    speed = (speed + 1e-3) * np.where(recording.quick_colour, 1, 2)
     step = float(np.clip(step, travel[-1] / count[1], travel[-1] / count[0])) + 1e-9
     indices = np.flatnonzero(usable)
     stretch = np.floor(travel[indices] / step)

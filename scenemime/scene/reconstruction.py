@@ -28,6 +28,8 @@ POOR_AGREEMENT = 0.025
 """Metres between the surfaces of overlapping frames. Real scans that look sharp have a fifth of this."""
 POOR_SCALE = 0.06
 """Real scans' poses and depth differ in scale by half of this at the most."""
+COLOUR_STEP, COLOUR_COUNT = 0.35, (20, 300)
+"""Colour needs no averaging, and decoding it is the slowest step, so it comes from fewer keyframes than depth."""
 SPECK_AREA = 0.03
 """Square metres."""
 _ADVICE = "Scan again in good light, moving slowly and keeping a metre or more from walls"
@@ -66,7 +68,8 @@ def reconstruct(recording: Recording, settings: SceneSettings, progress: Progres
     keyframes = replace(keyframes, cam_to_world=aligned.cam_to_world)
     keyframes.depth[:] *= aligned.depth_scale
     remove_moving(keyframes, partners)
-    images = recording.colour(indices, (keyframes.depth.shape[2], keyframes.depth.shape[1]))
+    painted = select_keyframes(recording, np.isin(np.arange(len(recording)), indices), COLOUR_STEP, COLOUR_COUNT)
+    images = recording.colour(painted, (keyframes.depth.shape[2], keyframes.depth.shape[1]))
     colours = ((int(np.searchsorted(indices, index)), rgb) for index, rgb in images)
     mesh = fuse(keyframes, colours, settings.voxel, portion(progress, 0.45, 0.9))
     if not len(mesh.faces):

@@ -64,9 +64,10 @@ def shout(text):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: "\n" + text.replace("\n", "\n \n") + "\n\n",
+        lambda text: text.replace("\n", "  \n"),
         shout,
     ],
-    ids=["byte-order mark", "CRLF", "CR", "empty rows", "case and spacing"],
+    ids=["byte-order mark", "CRLF", "CR", "empty rows", "trailing spaces", "case and spacing"],
 )
 @pytest.mark.parametrize("name", WRITERS)
 def test_text_files_read_the_same_however_they_were_saved(tmp_path, clean, name, resave):
@@ -181,7 +182,7 @@ def test_damage_never_gives_a_crash_or_nonsense(tmp_path_factory, clean, name, d
 
 
 def test_what_fuzzing_found(tmp_path, caplog):
-    """LZFSE that ends early made its decoder ask for all memory; NaN in an unused cell of the intrinsics got through."""
+    """LZFSE that ends early made its decoder ask for all memory; NaN in a spare cell of the intrinsics got in."""
     packed = (written(tmp_path / "a", "record3d") / "rgbd/1.conf").read_bytes()
     (tmp_path / "a/rgbd/1.conf").write_bytes(packed[:8] + b"\xff\xff" + packed[10:])
     assert everything(tmp_path / "a")[4][:, 0].any(axis=(1, 2)).tolist() == [True, False, True, True, True, True]

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from benchmarks import scene_formats
 from benchmarks.scene_formats import WRITERS, mesh_gap, reconstruct_folder
-from benchmarks.scene_room import SEAT, SEAT_XY, Caster, box, furniture, render, room, walk
+from benchmarks.scene_room import SEAT, SEAT_XY, Caster, box, fit_cameras, furniture, render, room, walk
 from scenemime.errors import InputError
 from scenemime.recordings import open_recording
 from scenemime.recordings.cameras import rigid
@@ -64,11 +64,16 @@ def test_each_format_and_hold_gives_the_same_mesh(tmp_path, plain, quarters, nam
     assert mesh_gap(fused(tmp_path, turned, name), plain, same_world=name != "spectacular") < 0.005
 
 
-def test_drift_is_closed(tmp_path):
-    scan = without_colour(room(), noise=0.002, drift=0.04)
+def test_drift_between_two_laps_is_closed(tmp_path):
+    laps = walk(np.arange(48) / 23.5)
 
-    before, after = (fused(tmp_path, scan, settings=replace(COARSE, close_drift=on)) for on in (False, True))
-    assert distances_to_room(after.mesh).mean() < distances_to_room(before.mesh).mean() / 2
+    def error(cameras):
+        """Of the points 2 m in front of the cameras, which is where the mesh is made."""
+        found, true = (poses @ rigid(np.eye(3), [0, 0, 2]) for poses in (cameras, laps))
+        return np.linalg.norm((fit_cameras(found, true) @ found - true)[:, :3, 3], axis=1).mean()
+
+    scan = without_colour(room(), laps, noise=0.002, drift=0.04)
+    assert error(fused(tmp_path, scan).cam_to_world) < error(scan.cam_to_world) / 2
 
 
 def test_odometry_of_the_wrong_scale_does_not_stretch_the_room(tmp_path):
@@ -143,7 +148,7 @@ def test_depth_that_disagrees_between_frames_is_reported(tmp_path, caplog, plain
     assert plain.disagreement < 0.002 and "doubled" not in caplog.text
     wrong_units = replace(lap_scan(), depth=[0.6 * depth for depth in lap_scan().depth])
     fused(tmp_path, wrong_units)
-    assert "scaled by 0.60" in caplog.text
+    assert "scaled by 0.6" in caplog.text
     wrong_axes = replace(lap_scan(), cam_to_world=lap_scan().cam_to_world @ scene_formats.TO_GL)
     assert fused(tmp_path, wrong_axes).disagreement > 0.025
     assert "walls may be doubled" in caplog.text
