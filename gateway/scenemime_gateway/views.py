@@ -10,7 +10,8 @@ from scenemime_jobs.spec import JobSpec, Kind
 from scenemime_jobs.tables import ACTIVE, Job, JobState, TaskState, Upload, UploadState
 
 NEWEST = 2**31 - 1
-_Item, _Row = TypeVar("_Item"), TypeVar("_Row", Job, Upload)
+_Item = TypeVar("_Item")
+_Row = TypeVar("_Row", Job, Upload)
 
 Utc = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=UTC))]
 RowId = Annotated[str, Path(pattern=r"^[^\x00]*$")]

@@ -21,7 +21,8 @@ from scenemime_jobs.spec import JOBS, NAME_PATTERN
 
 RESERVE_BYTES = 16 << 20
 """No upload or stage starts that would leave less than this free."""
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 def _over_network(method: Callable[_P, _R]) -> Callable[_P, _R]:

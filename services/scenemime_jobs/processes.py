@@ -26,7 +26,8 @@ def python_module(name: str, *arguments: object) -> list[str]:
 def spawn(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     """Start a process group. On Linux its leader is killed when the calling thread ends, also by `kill -9`."""
     tie = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL) if sys.platform == "linux" else None
-    return subprocess.Popen(command, start_new_session=True, preexec_fn=tie, **{"stdin": subprocess.DEVNULL} | options)
+    options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.Popen(command, start_new_session=True, preexec_fn=tie, **options)
 
 
 def kill_group(process: subprocess.Popen[bytes]) -> None:

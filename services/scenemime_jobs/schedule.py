@@ -106,12 +106,12 @@ def storable(text: str) -> str:
 
 def _settle(task: Task, outcome: Outcome) -> None:
     job, cause = task.job, storable(outcome.cause)
-    task.lease, task.message = None, cause
+    last, task.lease, task.message = task.message, None, cause
     others = {other.take for other in job.tasks if other.take} - {t.take for t in job.tasks if t.state == "refused"}
     if task.take and task.take not in others:  # another of its take's tasks was refused meanwhile
         task.state, task.message = "refused", ""
     elif outcome.kind == "done":
-        task.state, task.progress = "done", 1.0
+        task.state, task.progress, task.message = "done", 1.0, last
     elif outcome.kind == "stopped":
         task.state, task.tries = "waiting", task.tries - 1
     elif outcome.kind == "crashed" and task.tries < MAX_TRIES:

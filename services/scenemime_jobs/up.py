@@ -64,7 +64,7 @@ def up(
     database = Database(settings)
     with exclusive(settings.data):
         database.migrate()
-        port, parts = _free_port(host, port), []
+        port, parts = _free_port(host, port), list[Part]()
         policy_port = _free_port(host, *([POLICY_PORT, 0] if policy_port is None else [policy_port]))
         if not settings.redis_url:
             parts, redis_url = _embedded_redis(settings.data)

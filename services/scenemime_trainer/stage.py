@@ -1,9 +1,11 @@
 """The process in which training runs. It reports live metrics, and stores each checkpoint for the next try."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from scenemime_jobs.errors import UnavailableError
 from scenemime_jobs.files import FileStore
 from scenemime_jobs.helper import serve
 from scenemime_workers.stage import run_order
@@ -32,8 +34,9 @@ class TrainingObserver:
                         self._metrics |= {value.tag: value.simple_value, "samples": event.step}
         saved = max((path.stat().st_mtime_ns for path in self._policy.rglob("[!.]*.safetensors")), default=0)
         if saved != self._stored:
-            self._files.push(self._files.key(self._policy))
             self._stored = saved
+            with suppress(UnavailableError):  # no reason to stop training: the next checkpoint may get through
+                self._files.push(self._files.key(self._policy))
         return dict(self._metrics)
 
 

@@ -92,7 +92,8 @@ class Worker:
                 self._helper.stop()
                 _empty(self._scratch)
             self._last_work = time.monotonic()
-            logger.info("job %s: %s %s %s", order.job, order.stage, outcome.kind, outcome.cause)
+            cause = f" ({outcome.cause})" if outcome.cause else ""
+            logger.info("job %s: %s %s%s", order.job, order.stage, outcome.kind, cause)
             self._record(order, outcome, status)
             self._broker.call(self._schedule.ready())
 

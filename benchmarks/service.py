@@ -1,0 +1,165 @@
+"""The service against its baselines: uploads, a crowd of jobs, and one capture.
+
+python -m benchmarks.service [upload] [crowd] [capture]
+"""
+
+import io
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import av
+import click
+import httpx
+from scenemime_jobs.processes import kill_group, spawn
+
+from tests.samples import squat_bvh
+from tests.service.harness import ROOM, SCENEMIME, Api, Service, environment, until
+
+ROUNDS = 3
+
+
+async def bare(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    """The baseline of uploads: an ASGI handler that writes the body to a file, and checks nothing."""
+    with Path(os.environ["BARE_TARGET"]).open("wb") as file:
+        while True:
+            message = await receive()
+            file.write(message.get("body", b""))
+            if not message.get("more_body"):
+                break
+    await send({"type": "http.response.start", "status": 201})
+    await send({"type": "http.response.body"})
+
+
+def large_recording(path: Path, size: int) -> None:
+    """The example's scan, its video repeated to `size` bytes with filler in each frame, at a phone's 50 Mbit/s."""
+    filler = b"\x0c" + b"\xff" * 100_000 + b"\x80"  # an H.264 unit that decoders pass over
+    with zipfile.ZipFile(ROOM / "scan.zip") as scan, zipfile.ZipFile(path, "w") as archive:
+        for name in set(scan.namelist()) - {"rgb.mp4"}:
+            archive.writestr(name, scan.read(name))
+        with (
+            av.open(io.BytesIO(scan.read("rgb.mp4"))) as source,
+            av.open(video := path.with_suffix(".mp4"), "w") as out,
+        ):
+            stream = out.add_stream_from_template(source.streams.video[0])
+            packets = [packet for packet in source.demux(video=0) if packet.dts is not None]
+            span, written, lap = sum(packet.duration for packet in packets), 0, 0
+            while written < size:
+                for packet in packets:
+                    copy = av.Packet(bytes(packet) + len(filler).to_bytes(4) + filler)
+                    copy.pts, copy.dts = packet.pts + lap * span, packet.dts + lap * span
+                    copy.time_base, copy.is_keyframe, copy.stream = packet.time_base, packet.is_keyframe, stream
+                    written += copy.size
+                    out.mux(copy)
+                lap += 1
+        archive.write(video, "rgb.mp4")
+    video.unlink()
+
+
+def timed(work: Callable[[], object]) -> float:
+    """Seconds."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def post_file(port: int, token: str, path: Path) -> None:
+    """With sendfile, so that the client is not what is measured."""
+    connection = HTTPConnection("127.0.0.1", port)
+    headers = {"Authorization": f"Bearer {token}", "Content-Length": str(path.stat().st_size)}
+    connection.request("POST", "/v1/recordings", headers=headers)
+    with path.open("rb") as file:
+        connection.sock.sendfile(file)
+    reply = connection.getresponse()
+    assert reply.status == 201, reply.read()
+    connection.close()
+
+
+def peak_mb(service: Service, module: str) -> float:
+    """The most memory that a service's process has held."""
+    status = Path(f"/proc/{service.processes(module)[0].pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def upload(service: Service, folder: Path) -> None:
+    """From the first byte to the reply, so with the gateway's check."""
+    large_recording(recording := folder / "large.zip", 2 * 10**9)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "uvicorn", "benchmarks.service:bare", "--port", str(port), "--lifespan", "off"]
+    baseline = spawn([*command, "--log-level", "warning"], env=environment(BARE_TARGET=str(folder / "bare")))
+    until(lambda: httpx.post(f"http://127.0.0.1:{port}"))
+    theirs, ours = [], []
+    for _ in range(ROUNDS):
+        os.sync()
+        theirs.append(timed(lambda: post_file(port, "", recording)))
+        (folder / "bare").unlink()
+        ours.append(timed(lambda: post_file(httpx.URL(service.url).port or 0, service.token, recording)))
+        service.http.delete(f"/v1/uploads/{service.http.get('/v1/uploads').json()['items'][0]['id']}")
+    kill_group(baseline)
+    size, bare_s, our_s = recording.stat().st_size / 1e6, statistics.median(theirs), statistics.median(ours)
+    print(
+        f"upload of {size:.0f} MB: {size / our_s:.0f} MB/s, bare uvicorn {size / bare_s:.0f} MB/s: {bare_s / our_s:.0%}"
+    )
+    gateway, checker = (peak_mb(service, name) for name in ("scenemime_gateway", "scenemime_gateway.checking"))
+    print(f"peak memory: gateway {gateway:.0f} MB, its checking process {checker:.0f} MB")
+
+
+def crowd(service: Service, _: Path) -> None:
+    """20 clients submit 10 jobs each, every one twice with the same key, and follow them to their end."""
+
+    def client(number: int) -> list[dict[str, Any]]:
+        api = Api(service.url, service.token)
+        spec = {"motions": {"a": api.post("/v1/motions", content=squat_bvh(0.5))}, "until": "motion"}
+        keys = [f"{number}-{job}" for job in range(10)] * 2
+        jobs = dict.fromkeys(api.post("/v1/jobs", json=spec, headers={"Idempotency-Key": key}) for key in keys)
+        for job in jobs:
+            api.http.get(f"/v1/jobs/{job}/events").raise_for_status()
+        return [api.job(job) | {"bytes": len(api.file(job, "takes/a/motion.npz"))} for job in jobs]
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(20) as clients:
+        jobs = [job for own in clients.map(client, range(20)) for job in own]
+    seconds, states = time.perf_counter() - start, Counter(job["state"] for job in jobs if job["bytes"])
+    starts = Counter(len(service.events(job["id"], "started")) for job in jobs)
+    print(f"{len(jobs)} jobs in {seconds:.0f} s: {dict(states)}; by starts in the workers' log: {dict(starts)}")
+
+
+def capture(service: Service, folder: Path) -> None:
+    """`scenemime submit`, upload and download included, against `scenemime run`. Training is capped by the clock,
+    and would hide the difference, so both stop at the motion."""
+
+    def run(*words: object) -> float:
+        command = [SCENEMIME, *map(str, words), str(ROOM), "--until", "motion"]
+        settings = environment(SCENEMIME_TOKEN=service.token)
+        return timed(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
+
+    alone, served = run("run", "-o", folder / "alone"), run("submit", "--server", service.url, "-o", folder / "served")
+    print(f"examples/room: service {served:.1f} s, command line {alone:.1f} s: {served / alone:.2f} times as long")
+
+
+PARTS = {"upload": upload, "crowd": crowd, "capture": capture}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: tuple[str, ...]) -> None:
+    """Run these parts, or all, on one `scenemime up` with two workers."""
+    with tempfile.TemporaryDirectory() as name, Service(Path(name) / "data", Path(name) / "log") as service:
+        for part in parts or PARTS:
+            PARTS[part](service, Path(name))
+
+
+if __name__ == "__main__":
+    main()
