@@ -103,7 +103,7 @@ def clean_name(name: str) -> str:
 
 def file_entry(path: Path) -> Entry:
     """A file on disk."""
-    return Entry(str(path), path.stat().st_size, lambda: path.open("rb"))
+    return Entry(str(path), path.stat().st_size, partial(_open, path))
 
 
 def list_folder(folder: Path) -> Files:
@@ -129,6 +129,10 @@ def list_archive(archive: Entry, resources: ExitStack) -> Files:
         raise InputError(f"{archive.label}: the archive is truncated or damaged ({cause}); copy it again") from None
 
 
+def _open(path: Path | str) -> IO[bytes]:
+    return Path(path).open("rb")
+
+
 def _is_junk(part: str) -> bool:
     return part.lower() == "__macosx" or (part.startswith(".") and part != "..")
 
@@ -151,7 +155,7 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Entry]]:
     try:
         for found in sorted(os.scandir(folder), key=lambda found: found.name):
             if found.is_file():
-                yield prefix + found.name, Entry(found.path, found.stat().st_size, partial(open, found.path, "rb"))
+                yield prefix + found.name, Entry(found.path, found.stat().st_size, partial(_open, found.path))
             elif found.is_dir() and not _is_junk(found.name):
                 yield from _walk(found.path, f"{prefix}{found.name}/")
     except OSError as error:

@@ -4,18 +4,21 @@ A few frames a second are matched to the anchors. Their matches are followed by 
 from both sides. People need no mask, since the scan holds none of their features.
 """
 
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from scenemime.errors import InputError
 from scenemime.progress import Progress, portion, silent
-from scenemime.recordings import Recording
+from scenemime.recordings import Recording, open_recording
 from scenemime.recordings.cameras import interpolate_poses, resize_intrinsics
 from scenemime.scene.anchors import Anchors
 from scenemime.scene.features import working_size
 from scenemime.scene.resection import resect
+from scenemime.storage import load_arrays
 
 MATCH_EVERY = 0.5
 """Seconds."""
@@ -67,6 +70,21 @@ def locate_recording(recording: Recording, anchors: Anchors, progress: Progress 
         )
     found = np.array([poses[index] for index in sorted(poses)])
     return replace(recording, cam_to_world=interpolate_poses(recording.times, times, found), level=True)
+
+
+def open_located(path: Path, located: Path) -> Recording:
+    """Open a take's recording. If it has no poses, it gets those that the stage `locate_phone` wrote to `located`."""
+    recording = open_recording(path)
+    if recording.has_poses:
+        return recording
+    with ExitStack() as on_failure:
+        on_failure.enter_context(recording)
+        found = load_arrays(located, "cam_to_world", "intrinsics")
+        if len(found["cam_to_world"]) != len(recording):
+            raise InputError(f"{located}: it was made from another recording than {path}")
+        on_failure.pop_all()
+    poses, intrinsics = found["cam_to_world"], found["intrinsics"]
+    return replace(recording, cam_to_world=poses, intrinsics=intrinsics, level=True, calibrated=True)
 
 
 def _another_room(recording: Recording) -> InputError:

@@ -9,7 +9,7 @@ from scenemime.scene.settings import SceneSettings
 from scenemime.storage import load_arrays, save_arrays
 from scenemime.workspace import ScenePaths
 
-__all__ = ["SceneSettings", "build_anchors", "build_collision", "import_scene", "reconstruct_scene"]
+__all__ = ["SceneSettings", "build_anchors", "build_collision", "import_scene", "locate_phone", "reconstruct_scene"]
 
 
 def reconstruct_scene(recording: Path, scene: ScenePaths, settings: SceneSettings, progress: Progress = silent) -> None:
@@ -61,6 +61,24 @@ def build_collision(scene: ScenePaths, settings: SceneSettings, progress: Progre
     HeightMap.from_mesh(mesh.vertices, mesh.faces).save(scene.heightmap)
     write_collision(scene.collision, hulls)
     progress(1, f"{len(hulls)} collision shapes")
+
+
+def locate_phone(recording: Path, scene: ScenePaths, target: Path, progress: Progress = silent) -> None:
+    """Write to `target` the poses that a take's recording lacks, for `locating.open_located`. Needs the anchors.
+
+    For a recording with poses of its own the file is written too, and holds nothing.
+    """
+    from scenemime.recordings import open_recording
+    from scenemime.scene.anchors import Anchors
+    from scenemime.scene.locating import locate_recording
+
+    with open_recording(recording) as phone:
+        if phone.has_poses:
+            save_arrays(target)
+        else:
+            located = locate_recording(phone, Anchors.load(scene.anchors), progress)
+            save_arrays(target, cam_to_world=located.cam_to_world, intrinsics=located.intrinsics)
+    progress(1, "the phone's path is known")
 
 
 def import_scene(

@@ -11,9 +11,16 @@ from scenemime.recordings import open_recording
 from scenemime.recordings.cameras import project, transform_points
 from scenemime.scene.anchors import Anchors
 from scenemime.scene.features import find_features
-from scenemime.scene.locating import locate_recording
+from scenemime.scene.locating import locate_recording, open_located
 from scenemime.scene.mesh import Mesh
-from scenemime.scene.stages import SceneSettings, build_anchors, build_collision, import_scene, reconstruct_scene
+from scenemime.scene.stages import (
+    SceneSettings,
+    build_anchors,
+    build_collision,
+    import_scene,
+    locate_phone,
+    reconstruct_scene,
+)
 from scenemime.workspace import ScenePaths
 
 SETTINGS = SceneSettings(voxel=0.03)
@@ -66,10 +73,10 @@ def test_anchors_lie_on_the_room_and_match_a_new_view_outside_the_mask(scanned, 
 def test_a_plain_portrait_video_is_located_in_the_room(tmp_path, scanned, take):
     sideways = take.turned(1)
     put_video(tmp_path / "b.mov", sideways.colour, take.times, tag=-90)
-    with open_recording(tmp_path / "b.mov") as video:
-        located = locate_recording(video, Anchors.load(scanned.anchors))
-    assert located.intrinsics[0, 0, 0] == pytest.approx(take.intrinsics[0, 0], rel=0.01)
-    np.testing.assert_allclose(located.cam_to_world, take.truth, atol=0.02)
+    locate_phone(tmp_path / "b.mov", scanned, tmp_path / "b.npz")
+    with open_located(tmp_path / "b.mov", tmp_path / "b.npz") as located:
+        assert located.intrinsics[0, 0, 0] == pytest.approx(take.intrinsics[0, 0], rel=0.01)
+        np.testing.assert_allclose(located.cam_to_world, take.truth, atol=0.02)
 
 
 def test_a_video_of_another_room_is_refused(tmp_path, scanned, take):
