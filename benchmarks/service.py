@@ -22,6 +22,8 @@ from typing import Any
 import av
 import click
 import httpx
+import numpy as np
+import psutil
 from scenemime_jobs.processes import kill_group, spawn
 
 from tests.samples import squat_bvh
@@ -72,6 +74,12 @@ def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def processor_seconds() -> float:
+    """Used by all processes below this one, living or not."""
+    me = psutil.Process()
+    return sum(me.cpu_times()[2:4]) + sum(sum(child.cpu_times()[:4]) for child in me.children(recursive=True))
 
 
 def post_file(port: int, token: str, path: Path) -> None:
@@ -140,13 +148,17 @@ def capture(service: Service, folder: Path) -> None:
     """`scenemime submit`, upload and download included, against `scenemime run`. Training is capped by the clock,
     and would hide the difference, so both stop at the motion."""
 
-    def run(*words: object) -> float:
+    def run(*words: object) -> np.ndarray:
         command = [SCENEMIME, *map(str, words), str(ROOM), "--until", "motion"]
-        settings = environment(SCENEMIME_TOKEN=service.token)
-        return timed(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
+        settings, before = environment(SCENEMIME_TOKEN=service.token), processor_seconds()
+        seconds = timed(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
+        return np.array([seconds, processor_seconds() - before])
 
     alone, served = run("run", "-o", folder / "alone"), run("submit", "--server", service.url, "-o", folder / "served")
-    print(f"examples/room: service {served:.1f} s, command line {alone:.1f} s: {served / alone:.2f} times as long")
+    for clock, ours, theirs in zip(("elapsed", "processor"), served, alone, strict=True):
+        print(f"examples/room, {clock} time: service {ours:.1f} s, command line {theirs:.1f} s: {ours / theirs:.2f}")
+    ours, theirs = (np.load(folder / name / "takes" / "sit" / "motion.npz")["joints"] for name in ("served", "alone"))
+    print(f"their joints differ by {1000 * np.abs(ours - theirs).max():.3f} mm at most")
 
 
 PARTS = {"upload": upload, "crowd": crowd, "capture": capture}

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
@@ -19,6 +20,8 @@ from scenemime_gateway.services import Services
 logger = logging.getLogger(__name__)
 
 UPKEEP_SECONDS = 1.0
+_THREADS = 64
+"""They wait on the stores, and each upload to S3 holds one for long."""
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -27,6 +30,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         with services.arrivals.checker:
             upkeep = asyncio.create_task(_keep_up(services))
             yield

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import os
 import queue
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +16,9 @@ from scenemime_jobs.spec import Kind
 
 CHECKS_AT_ONCE = 2
 CHECK_SECONDS = 300.0
+READ_WHOLE_BYTES = 128 << 20
+"""Opening a recording reads its whole video, which takes longer than receiving it. Of a larger zip only the index is
+checked: that it is all there, keeps the limits, and holds one recording of a known app. Its job finds other damage."""
 
 
 class Checker:
@@ -53,7 +58,7 @@ class Checker:
 def _read(request: dict[str, Any], _: Report) -> None:
     path = Path(request["path"])
     if request["kind"] == "recording":
-        open_recording(path).close()
+        _read_recording(path)
     elif request["kind"] == "motion":
         from scenemime.motion.importing import ImportSettings, read_landmarks
 
@@ -64,8 +69,17 @@ def _read(request: dict[str, Any], _: Report) -> None:
         import_mesh(path)
 
 
+def _read_recording(path: Path) -> None:
+    if path.stat().st_size <= READ_WHOLE_BYTES or not zipfile.is_zipfile(path):
+        formats.open_recording(path).close()
+        return
+    with ExitStack() as resources:
+        archive = files.list_archive(files.file_entry(path), resources)
+        formats._locate(archive, resources, formats.MAX_ARCHIVE_NESTING - 1)
+
+
 if __name__ == "__main__":
-    from scenemime.recordings import open_recording
+    from scenemime.recordings import files, formats  # here, so that the gateway itself loads no decoder
 
     logging.getLogger("scenemime").setLevel(logging.ERROR)  # its warnings come again with the job
     serve("check", _read)

@@ -10,6 +10,7 @@ import logging
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -44,7 +45,8 @@ class Helper:
     def send(self, request: dict[str, Any]) -> None:
         """Start on a request."""
         self.start()
-        self._pipe.send_bytes(json.dumps(request).encode())
+        with suppress(OSError):  # it has died, which `receive` will say
+            self._pipe.send_bytes(json.dumps(request).encode())
 
     def receive(self, seconds: float) -> Status | Outcome | None:
         """The next word on the request, or None if none comes in time. An outcome is the last."""
@@ -55,10 +57,9 @@ class Helper:
             reply = json.loads(self._pipe.recv_bytes())
         except (EOFError, OSError):
             process = self._process
-            try:
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(5)
-            finally:
-                self.stop()
+            self.stop()
             return Outcome("crashed", f"its process {how_it_ended(process)}")
         return Outcome(**reply) if "kind" in reply else Status(**reply)
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from scenemime_jobs.database import Database
@@ -61,7 +61,8 @@ class Uploads:
         size = (self._files.root / upload.key).stat().st_size
         self._files.push(upload.folder)
         with self._database.writing() as session:
-            upload = _find(session, upload.id)
+            if (upload := _find(session, upload.id)).error:
+                raise ConflictError(upload.error)
             upload.state, upload.size = "ready", size
         self._files.drop_copies(upload.folder)
         return upload
@@ -78,8 +79,10 @@ class Uploads:
         with self._database.writing() as session:
             found = _find(session, upload)
             refuse_if_in_use(session, upload)
-            self._files.remove(found.folder)
-            session.delete(found)
+            found.state, found.error, found.idempotency_key = "refused", f"upload {upload} is being deleted", None
+        self._files.remove(found.folder)  # which may be slow, and must not keep other writers waiting
+        with self._database.writing() as session:
+            session.execute(delete(Upload).filter_by(id=upload))
 
     def expire(self) -> None:
         """Delete the uploads that were given up."""

@@ -93,6 +93,7 @@ def bomb():
         (lambda scan: b"", "empty"),
         (lambda scan: scan[:-5000], "truncated"),
         (lambda scan: zipped({"notes.txt": "x"}), "not a recording"),
+        (lambda scan: zipped({"large.txt": bytes(129 << 20)}), "not a recording"),
         (lambda scan: zipped({"../../odometry.csv": "x"}), "leads outside"),
         (lambda scan: bomb(), "unpacks to more"),
     ],
