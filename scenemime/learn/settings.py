@@ -8,10 +8,10 @@ from typing import Literal
 class TransformerSettings:
     """A pre-norm encoder over four tokens: the humanoid, its target, the heights, and a learned read-out."""
 
-    width: int = 128
-    depth: int = 2
+    width: int = 160
+    depth: int = 1
     heads: int = 4
-    feed_forward: int = 256
+    feed_forward: int = 512
 
 
 @dataclass(frozen=True)
