@@ -4,10 +4,12 @@ import io
 import json
 import shutil
 import subprocess
+import time
 
 import numpy as np
 import pytest
 from scenemime_client import Client
+from scenemime_jobs.processes import kill_group
 
 from tests.samples import squat_bvh
 from tests.service.harness import ROOM, SCENEMIME, environment, until
@@ -74,6 +76,17 @@ def test_a_trainer_on_another_machine_goes_on_from_the_checkpoint_in_s3(stack):
     training = stack.when(job, lambda state: "samples, best" in state["message"])["tasks"][1]
     assert training["progress"] >= 20 / 3600 and training["tries"] == 1
     stack.http.post(f"/v1/jobs/{job}/cancel").raise_for_status()
+
+
+def test_a_job_that_is_submitted_while_redis_is_dead_runs_when_it_is_back(stack):
+    motion = stack.post("/v1/motions", content=squat_bvh(1))
+    kill_group(stack.running["redis"])
+    job = stack.submit(motions={"a": motion}, until="motion")
+    assert stack.http.get("/healthz").json()["detail"] == "Redis cannot be reached"
+    time.sleep(5)  # for the workers' first tries at reconnecting to fail
+    stack.start("redis")
+    stack.when(job, lambda state: state["state"] != "queued", 60)
+    assert stack.succeeded(job)["tasks"][0]["tries"] == 1
 
 
 def test_compose_has_no_default_secret_and_no_root(tmp_path):

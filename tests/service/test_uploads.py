@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from scenemime_jobs.client import Client
 from tusclient.client import TusClient
 from tusclient.exceptions import TusCommunicationError
 
@@ -51,6 +52,24 @@ def test_the_tus_client_resumes(service, small_scan, fault):
     assert (service.data / "files" / "uploads" / upload["id"] / "recording").read_bytes() == small_scan
     again = service.http.patch(url, headers=CHUNK | {"Upload-Offset": str(len(small_scan))})
     assert again.status_code == 204
+
+
+def test_submit_s_client_goes_on_with_an_upload_that_was_interrupted(service, small_scan, tmp_path):
+    (recording := tmp_path / "scan.zip").write_bytes(small_scan)
+    shares = []
+
+    def interrupt(done, _):
+        if done > 0.5:
+            raise KeyboardInterrupt
+
+    with Client(service.url, service.token) as client:
+        with pytest.raises(KeyboardInterrupt):
+            client.upload(recording, "scan", interrupt)
+        begun = service.http.get("/v1/uploads").json()["items"][0]["id"]
+        until(lambda: offset(service, f"/v1/uploads/{begun}") == 1 << 20)
+        assert client.upload(recording, "scan", lambda done, _: shares.append(done)) == begun
+    assert shares[1] > 0.5
+    assert (service.data / "files" / "uploads" / begun / "scan.zip").read_bytes() == recording.read_bytes()
 
 
 def test_tus_refuses_what_its_protocol_says(service):
