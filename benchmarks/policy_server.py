@@ -3,7 +3,8 @@
     python benchmarks/policy_server.py WORKSPACE [--policy POLICY] [--paper]
 
 Each server runs alone on one core, and the robots on another if there is one. Robots replay the workspace's first take
-at the control rate, each with its own phase. Linux only.
+at the control rate, each with its own phase. Linux only. The latencies and the counts of robots mean
+something only on an otherwise idle machine.
 """
 
 import asyncio
@@ -226,7 +227,8 @@ def main(workspace: Path, policy: str, paper: bool, seconds: float) -> None:
                 costs[name] = uvloop.run(busy_cost(partial(robot, address), psutil.Process(pid), 32, seconds / 5))
             print(f"{name}: one robot p50 {median:.2f} ms, p99 {p99:.2f} ms")
             print(f"{name}: {robots[name]} robots within {BUDGET_MS:.0f} ms at p99, {costs[name]:.0f} us of CPU a step")
-    print(f"robots, scenemime / baseline: {robots['scenemime'] / (robots['baseline'] or np.nan):.2f}x")
+    ratio = f"{robots['scenemime'] / robots['baseline']:.2f}x" if robots["baseline"] else "the baseline holds none"
+    print(f"robots, scenemime / baseline: {ratio}")
     print(f"steps per CPU second, scenemime / baseline: {costs['baseline'] / costs['scenemime']:.2f}x")
 
 
