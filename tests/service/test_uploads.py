@@ -56,6 +56,8 @@ def test_the_tus_client_resumes(service, small_scan, fault):
 
 def test_submit_s_client_goes_on_with_an_upload_that_was_interrupted(service, small_scan, tmp_path):
     (recording := tmp_path / "scan.zip").write_bytes(small_scan)
+    with zipfile.ZipFile(recording, "a") as archive:
+        archive.comment = b"content that the server has not seen"
     shares = []
 
     def interrupt(done, _):
