@@ -44,7 +44,7 @@ class Broker:
             worker_enable_remote_control=False,
             worker_hijack_root_logger=False,
             worker_redirect_stdouts=False,
-            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_cancel_long_running_tasks_on_connection_loss=True,  # a solo pool notices only between tasks
         )
 
     def call(self, ready: dict[str, int]) -> None:

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from celery import signals
-from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+from celery.exceptions import SecurityWarning
 from filelock import BaseFileLock, FileLock, Timeout
 from scenemime_jobs.broker import PRESENT_SECONDS, WORK, Broker, queue_name
 from scenemime_jobs.database import Database
@@ -56,7 +56,6 @@ class Worker:
         logging.getLogger("celery").addHandler(_WithoutTraceback())
         logging.getLogger("celery").propagate = False
         warnings.filterwarnings("ignore", category=SecurityWarning)  # of running as root: the user's choice
-        warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # asks to end stages when Redis dies
         try:
             celery.Worker(
                 pool_cls="solo",
