@@ -75,7 +75,7 @@ def _read_recording(path: Path) -> None:
         return
     with ExitStack() as resources:
         archive = files.list_archive(files.file_entry(path), resources)
-        formats._locate(archive, resources, formats.MAX_ARCHIVE_NESTING - 1)
+        formats.locate(archive, resources, formats.MAX_ARCHIVE_NESTING - 1)
 
 
 if __name__ == "__main__":

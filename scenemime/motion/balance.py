@@ -61,4 +61,4 @@ def _towards(points: np.ndarray, corners: np.ndarray, used: np.ndarray) -> np.nd
     for _ in range(12):  # Gilbert's walk towards the origin
         step = offsets[frames, np.where(used, (offsets * nearest[:, None]).sum(-1), np.inf).argmin(1)] - nearest
         nearest = nearest + step * (-(nearest * step).sum(1) / ((step**2).sum(1) + 1e-12)).clip(0, 1)[:, None]
-    return nearest * used.any(1)[:, None]
+    return nearest * np.any(used, axis=1, keepdims=True)

@@ -58,7 +58,7 @@ def open_recording(path: Path | str) -> Recording:
             files = Files(str(path), {"video.mov": file_entry(path)})
         else:
             files = list_archive(file_entry(path), resources)
-        found, files = _locate(files, resources, MAX_ARCHIVE_NESTING - path.is_file())
+        found, files = locate(files, resources, MAX_ARCHIVE_NESTING - path.is_file())
         kept = ExitStack()
         recording = assemble(path, found.name, found.read(files), kept)
         kept.push(resources.pop_all())
@@ -74,7 +74,7 @@ def _is_video(path: Path) -> bool:
         raise InputError(f"{path}: the file cannot be read ({error.strerror})") from None
 
 
-def _locate(files: Files, resources: ExitStack, archives_left: int) -> tuple[Format, Files]:
+def locate(files: Files, resources: ExitStack, archives_left: int) -> tuple[Format, Files]:
     """The format of the outermost recording, and its files."""
     if not files.entries:
         raise InputError(f"{files.label}: it is empty")
@@ -103,4 +103,4 @@ def _locate(files: Files, resources: ExitStack, archives_left: int) -> tuple[For
         return Format("mov", "Camera", "", partial(camera_app.read, name=places[0])), files
     if not archives_left:
         raise InputError(f"{files.label}: archives are nested more than {MAX_ARCHIVE_NESTING} deep; unpack it first")
-    return _locate(list_archive(files.entries[places[0]], resources), resources, archives_left - 1)
+    return locate(list_archive(files.entries[places[0]], resources), resources, archives_left - 1)
