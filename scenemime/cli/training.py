@@ -95,6 +95,7 @@ def dataset(folders: tuple[Path, ...], output: Path, hold_out: str, seed: int) -
 @output_option("Where the students and their results go. Finished runs are not repeated.")
 @click.option("--test", required=True, multiple=True, type=PATH, help="Workspaces to measure the students on.")
 @click.option("--minutes", type=float, default=5.0, show_default=True, help="For each student.")
+@click.option("--samples", type=click.IntRange(1), help="For each student, in place of the minutes.")
 @click.option("--seeds", type=click.IntRange(1, 100), default=1, show_default=True, help="Runs of each variant.")
 @click.option("--only", multiple=True, help="Run only this variant. The table shows all that have run.")
 @click.option("--every", type=click.IntRange(1), default=1, help="Train on every n-th take only.")

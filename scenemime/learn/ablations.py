@@ -1,4 +1,4 @@
-"""The paper's eight ablations: students that lack one part each, taught by the same experts for the same time."""
+"""The paper's eight ablations: students that lack one part each, taught by the same experts on the same budget."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -59,13 +59,18 @@ def ablate(
     output: Path,
     test: Sequence[Path],
     minutes: float = 5.0,
+    samples: int | None = None,
     seeds: int = 1,
     only: Sequence[str] = (),
     every: int = 1,
     progress: Progress = silent,
 ) -> dict[str, list[dict[str, Any]]]:
-    """Train the students that `output` lacks, and return each variant's runs with their metrics on `test`."""
-    presets, budget = variants(CPU), TrainSettings(minutes=minutes).minutes
+    """Train the students that `output` lacks, and return each variant's runs with their metrics on `test`.
+
+    Each gets `samples` if that is given, which is fair on a busy machine too, and otherwise `minutes`.
+    """
+    presets = variants(replace(CPU, student=replace(CPU.student, samples=samples)))
+    budget = None if samples else TrainSettings(minutes=minutes).minutes
     if unknown := sorted(set(only) - set(presets)):
         raise InputError(f"there is no variant {unknown[0]}; choose from {', '.join(presets)}")
     folders = [PolicyPaths(policy).phase(name) for name in ("imitation", "interaction")]
@@ -74,7 +79,7 @@ def ablate(
     imitation, interaction = (Policy.load(folder).agent.to(training_device()) for folder in folders)
     library, held_out = Library.of(load_takes(workspaces)[::every]), Library.of(load_takes(test))
     critical = route(imitation, library)
-    setup = [budget, library.digest, held_out.digest, imitation.digest(), interaction.digest()]
+    setup = [budget, samples, library.digest, held_out.digest, imitation.digest(), interaction.digest()]
     runs = [(name, seed) for name in only or presets for seed in range(seeds)]
     for done, (name, seed) in enumerate(runs):
         folder = output / name / str(seed)
