@@ -30,7 +30,7 @@ from scenemime.perception.detections import LIMBS, Detections
 from scenemime.recordings import open_recording
 from scenemime.recordings.cameras import transform_points
 from scenemime.scene.mesh import Mesh
-from scenemime.scene.native import open3d
+from scenemime.scene.surface import normals_and_areas
 from scenemime.storage import load_arrays, load_json
 from scenemime.workspace import TakePaths, Workspace
 
@@ -78,11 +78,14 @@ def slide(motion: Motion, reference: Reference) -> float:
 
 def sunk(motion: Motion, reference: Reference) -> float:
     """In mm, the 95th percentile over frames of how deep the skin is in the true floor or furniture at most."""
-    scene, mesh = open3d().t.geometry.RaycastingScene(), Mesh.load(reference.path.with_name("scene.ply"))
-    scene.add_triangles(mesh.vertices.astype(np.float32), mesh.faces[SHELL_FACES:].astype(np.uint32))
+    mesh = Mesh.load(reference.path.with_name("scene.ply"))
     skin = load_body_model().skin(motion.body.shape, motion.root[::3], motion.rotations[::3], slice(None, None, 3))
-    skin = transform_points(reference.to_reference, skin).astype(np.float32)
-    depths = -np.minimum(scene.compute_signed_distance(skin, nsamples=3).numpy(), skin[..., 2]).min(1)
+    skin = transform_points(reference.to_reference, skin)
+    depths, low, high = -skin[..., 2].min(1), skin.min((0, 1)), skin.max((0, 1))
+    for box in mesh.vertices[mesh.faces[SHELL_FACES:]].reshape(-1, 12, 3, 3):
+        if ((box.max((0, 1)) > low) & (box.min((0, 1)) < high)).all():
+            normals = normals_and_areas(box)[0]
+            depths = np.maximum(depths, ((box[:, 0] * normals).sum(1) - skin @ normals.T).min(2).max(1))
     return 1000 * max(float(np.percentile(depths, 95)), 0.0)
 
 

@@ -1,18 +1,60 @@
 """A first pose in closed form, from the directions between triangulated keypoints."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter
 
 from scenemime.body.skeleton import JOINT, JOINTS, SIDES, to_local
 from scenemime.mocap import anatomy
+from scenemime.mocap.priors import ARMS, hanging_arms, unseen_arms
 from scenemime.mocap.rig import Pose
-from scenemime.perception.detections import KEYPOINT, TORSO, both_sides
+from scenemime.mocap.terms import SHARPNESS, SWAP_GAIN, SWAPPABLE
+from scenemime.mocap.triangulation import Rays, triangulate
+from scenemime.mocap.view import View
+from scenemime.perception.detections import KEYPOINT, OTHER_SIDE, TORSO, both_sides
 from scenemime.rotations import X, Y, Z, basis, blend, rotate, swing, to_rotvec, unit
 
-MIN_CONFIDENCE = 0.1
+MIN_CONFIDENCE = 0.05
+DEPTH_WEIGHT = 0.008
+"""Of a keypoint's depth against its ray."""
+SWAP_DOUBT = 0.15
+"""Metres of disagreement that are assumed where few keypoints can be compared."""
 
 
-def fill_gaps(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+def starting_keypoints(views: Sequence[View], times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Keypoints (T, 25, 3) without gaps, and how sure (T, 25) each is, from views with a sighting for each time."""
+    sharp = [replace(view, times=times, confidence=view.confidence**2) for view in _unswapped(views)]
+    points, confidence = triangulate([Rays.at(view, times) for view in sharp], DEPTH_WEIGHT)
+    points, confidence = _fill_gaps(points, confidence), np.sqrt(confidence)
+    guessed = gaussian_filter1d(unseen_arms(views), 5, 0, mode="nearest")[..., None]
+    points[:, ARMS] += guessed * (hanging_arms(points) - points[:, ARMS])
+    return points, confidence
+
+
+def _unswapped(views: Sequence[View]) -> list[View]:
+    """With left and right as the view has them that sees the trunk widest: from the side they look alike."""
+    frames = np.arange(len(views[0]))
+    widths = [v.seen * np.linalg.norm(v.rays[:, TORSO[::2]] - v.rays[:, TORSO[1::2]], axis=2).sum(1) for v in views]
+    leader = np.argmax(widths, axis=0), frames
+    trust = np.array([view.confidence**SHARPNESS * np.isfinite(view.ranges) for view in views])
+    points, mended = np.array([view.lifted for view in views])[leader], []
+    for view, own in zip(views, trust, strict=True):
+        order = np.tile(np.arange(len(OTHER_SIDE)), (len(frames), 1))
+        for limbs in SWAPPABLE:
+            costs = []
+            for ids in (limbs, OTHER_SIDE[limbs]):
+                weights = own[:, ids] * trust[leader][:, limbs]
+                apart = np.linalg.norm(view.lifted[:, ids] - points[:, limbs], axis=2)
+                costs.append(((weights * apart).sum(1) + SWAP_DOUBT) / (weights.sum(1) + 1))
+            order[np.ix_(costs[1] < SWAP_GAIN * costs[0], limbs)] = OTHER_SIDE[limbs]
+        rows = frames[:, None], order
+        mended.append(replace(view, rays=view.rays[rows], confidence=view.confidence[rows], ranges=view.ranges[rows]))
+    return mended
+
+
+def _fill_gaps(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Keypoints (T, 25, 3) without spikes; where one is unsure it is carried along with the torso."""
     centre = _interpolate(points[:, TORSO].mean(1), confidence[:, TORSO].min(1))
     filled = np.stack([_interpolate(points[:, k] - centre, confidence[:, k]) for k in range(points.shape[1])], 1)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from threadpoolctl import threadpool_limits
 
 from scenemime.body.model import BodyModel
@@ -14,16 +13,13 @@ from scenemime.mocap import priors, terms
 from scenemime.mocap.contacts import FEET, Footing, add_seat, add_solid_room, find_resting
 from scenemime.mocap.equations import Equations
 from scenemime.mocap.figure import Figure
-from scenemime.mocap.first_pose import fill_gaps, first_pose
+from scenemime.mocap.first_pose import first_pose, starting_keypoints
 from scenemime.mocap.rig import CLOCK_SIZE, FRAME_SIZE, Posed
 from scenemime.mocap.room import Room
-from scenemime.mocap.triangulation import Rays, triangulate
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS, Motion
 from scenemime.progress import Progress, portion, silent
 
-DEPTH_WEIGHT = 0.02
-"""Of a keypoint's depth against its ray, in the triangulation from which the fit starts."""
 STEP_SIZE = 0.2
 """Damping: the change of an unknown in one step that costs as much as an ordinary residual."""
 TOLERANCES = (0.04, 0.025, 0.015, 0.012)
@@ -84,11 +80,7 @@ class _Solver:
         self.clocks = {
             view: figure.shared_size + CLOCK_SIZE * k for k, view in enumerate(self.views[1:]) if free_clocks
         }
-        points, self.confidence = triangulate([Rays.at(view, times) for view in views], DEPTH_WEIGHT)
-        self.points = fill_gaps(points, self.confidence)
-        arms = self.points[:, priors.ARMS]
-        guessed = gaussian_filter1d(priors.unseen_arms(self.views), 5, 0, mode="nearest")[..., None]
-        self.points[:, priors.ARMS] = arms + guessed * (priors.hanging_arms(self.points) - arms)
+        self.points, self.confidence = starting_keypoints(self.views, times)
         self.pose = first_pose(self.points, figure.shared_size + CLOCK_SIZE * len(self.clocks))
         self.posed = figure.posed(self.pose)
         self.matches = list[terms.Matches]()

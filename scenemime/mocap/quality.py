@@ -21,7 +21,7 @@ NOTED_S = 0.2
 """Shorter spells are not listed."""
 DOUBTFUL_MISS, BAD_MISS = 0.05, 0.08
 """Of the body's keypoints from a view's rays, in metres, for the median frame."""
-LOST_MISS = 0.12
+LOST_MISS = 0.07
 """The same, for one frame to count as badly fitted."""
 DOUBTFUL_SYNC, DOUBTFUL_LOCATED, DOUBTFUL_UNSEEN_S, DOUBTFUL_SUNK = 0.15, 0.6, 1.0, 0.02
 LIMB_ENDS = {"arm": "wrist", "leg": "ankle"}
@@ -70,7 +70,7 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
             "reprojection_mm": round(1000 * miss, 1),
             "unseen_s": spells(absent, times, NOTED_S),
         }
-        long_absent, badly_fitted = spells(absent, times, DOUBTFUL_UNSEEN_S), spells(misses > LOST_MISS, times, 0.5)
+        long_absent, badly_fitted = spells(absent, times, DOUBTFUL_UNSEEN_S), spells(misses > LOST_MISS, times, 0.3)
         doubts = {
             "its offset in time is uncertain": phone.sync_confidence < DOUBTFUL_SYNC,
             f"only {phone.located:.0%} of its frames match the scan": phone.located < DOUBTFUL_LOCATED,

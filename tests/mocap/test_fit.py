@@ -67,6 +67,20 @@ def test_exchanged_legs_and_a_short_absence_are_mended():
     assert error(fitted([first, second[np.r_[:40, 48:60]]])) < 12
 
 
+def test_a_raised_knee_that_one_phone_mislabels_and_the_other_guesses_at_is_found():
+    pose, legs, right = dance(TIMES), SWAPPABLE[0], SWAPPABLE[0][1::2]
+    back = film(dance(TIMES), TIMES, np.pi, 0.01)
+    for joint, angle in (("right_hip", -1.5), ("right_knee", 1.2)):
+        column = [freedom[:2] == (joint, "y") for freedom in anatomy.FREEDOMS]
+        pose.angles[:, column] += angle * np.exp(-(((TIMES[:, None] - 1) / 0.4) ** 2))
+    side = film(pose, TIMES, -np.pi / 2, 0.01)
+    back.confidence[15:45, right] = 0.2
+    for values in (side.rays, side.ranges):
+        values[18:42, legs] = values[18:42, OTHER_SIDE[legs]]
+    knee = JOINT["right_knee"]
+    assert np.linalg.norm(fitted([side, back]).motion.joints[30, knee] - joints_of(pose)[30, knee]) < 0.08
+
+
 def test_one_phone_with_depth_carries_the_motion_while_the_other_is_blocked():
     first, second = phones()
     assert error(fitted([first, second[np.r_[:8, 52:60]]])) < 35
