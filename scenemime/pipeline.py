@@ -147,7 +147,7 @@ def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settin
         label = f"{name}/perception/{phone}"
         stages.append(Stage(label, work, (recording,), (found,), settings.perception, name, kind="gpu"))
     seen = (scene.mesh, *map(phones.__getitem__, names), *map(take.perception, names))
-    cameras = tuple(map(take.cameras, names))
+    cameras = (*map(take.located, names), *map(take.cameras, names))
     calibrate, body = (
         partial(calibrate_take, phones, scene, take, calibration),
         partial(fit_take, phones, scene, take, fit),

@@ -66,6 +66,10 @@ class TakePaths:
         """The keypoints and masks found in one phone's video."""
         return self.root / "perception" / f"{phone}.npz"
 
+    def located(self, phone: str) -> Path:
+        """The poses found in the room for a phone that recorded none."""
+        return self.root / "located" / f"{phone}.npz"
+
     def cameras(self, phone: str) -> Path:
         """One phone's cameras in the workspace's frame, and its time offset."""
         return self.root / "cameras" / f"{phone}.npz"

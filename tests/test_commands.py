@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import mujoco
@@ -33,14 +34,19 @@ def example(tmp_path_factory):
     return workspace
 
 
-def test_the_example_gives_the_true_motion(example):
-    truth, motion = np.load(EXAMPLE / "truth/sit.npz"), np.load(example / "takes/sit/motion.npz")
-    cameras = np.load(example / "scene/cameras.npz")
+def world_error(workspace):
+    truth, motion = np.load(EXAMPLE / "truth/sit.npz"), np.load(workspace / "takes/sit/motion.npz")
+    cameras = np.load(workspace / "scene/cameras.npz")
     ours, true = cameras["cam_to_world"][:, :3, 3], truth["scan_cams"][cameras["frames"], :3, 3]
     to_room = trimesh.registration.procrustes(ours, true, reflection=False, scale=False)[0]
     limbs, frames = [1, 2, 4, 5, 7, 8, 16, 17, 18, 19, 20, 21], np.rint(motion["times"] * 30).astype(int)
     joints = motion["joints"][:, limbs] @ to_room[:3, :3].T + to_room[:3, 3]
-    assert np.linalg.norm(joints - truth["joints"][frames][:, limbs], axis=-1).mean() < 0.03
+    return np.linalg.norm(joints - truth["joints"][frames][:, limbs], axis=-1).mean()
+
+
+def test_the_example_gives_the_true_motion(example):
+    truth = np.load(EXAMPLE / "truth/sit.npz")
+    assert world_error(example) < 0.03
     assert np.load(example / "takes/sit/cameras/b.npz")["offset_s"] == pytest.approx(truth["offset_s"], abs=0.01)
 
 
@@ -62,6 +68,16 @@ def test_a_second_run_redoes_nothing(example):
     stages = scenemime("run", EXAMPLE, "-o", example).stderr.splitlines()
     assert len(stages) == 9
     assert all(line.endswith("up to date") for line in stages)
+
+
+def test_a_plain_video_serves_as_the_second_phone(example, tmp_path):
+    capture, workspace = shutil.copytree(EXAMPLE, tmp_path / "capture"), shutil.copytree(example, tmp_path / "out")
+    with zipfile.ZipFile(capture / "takes/sit/b.zip") as recording:
+        video = next(name for name in recording.namelist() if name.endswith("rgb.mp4"))
+        (capture / "takes/sit/b.MOV").write_bytes(recording.read(video))
+    (capture / "takes/sit/b.zip").unlink()
+    assert "mesh: up to date" in scenemime("run", capture, "-o", workspace, "--until", "motion").stderr
+    assert world_error(workspace) < 0.03
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from scenemime.cli import capturing, doctor, inspect, training
+from scenemime.cli import capturing, doctor, inspect, score, training
 from scenemime.cli.terminal import Warnings
 from scenemime.errors import ScenemimeError
 
@@ -35,7 +35,7 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[Warnings()], force=True)
 
 
-for command in (*capturing.COMMANDS, *training.COMMANDS, inspect.inspect, doctor.doctor):
+for command in (*capturing.COMMANDS, *training.COMMANDS, inspect.inspect, score.score, doctor.doctor):
     main.add_command(command)
 for service in entry_points(group="scenemime.commands"):
     main.add_command(service.load(), service.name)

@@ -10,7 +10,8 @@ from scenemime.errors import InputError
 from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.settings import CalibrationSettings, FitSettings
 from scenemime.perception.detections import Detections
-from scenemime.progress import Progress, silent
+from scenemime.progress import Progress, portion, silent
+from scenemime.scene.stages import locate_phone
 from scenemime.storage import save_json
 from scenemime.workspace import ScenePaths, TakePaths
 
@@ -35,8 +36,8 @@ def calibrate_take(
     from scenemime.body.model import load_body_model
     from scenemime.mocap.calibration import calibrate
     from scenemime.mocap.room import Room
-    from scenemime.recordings import open_recording
     from scenemime.scene.anchors import Anchors
+    from scenemime.scene.locating import open_located
 
     names = sorted(recordings)
     if not 2 <= len(names) <= MAX_PHONES:
@@ -45,9 +46,14 @@ def calibrate_take(
         raise InputError(f"take {take.name}: an offset is given for {wrong[0]}; it can be for {', '.join(names[1:])}")
     if not len(anchors := Anchors.load(scene.anchors)):
         raise InputError(f"{scene.anchors}: the scan has no colour features to place the phones by; scan with colour")
+    for name in names:
+        locate_phone(recordings[name], scene, take.located(name), portion(progress, 0, 0))
     with ExitStack() as stack:
         phones = {
-            name: (stack.enter_context(open_recording(recordings[name])), Detections.load(take.perception(name)))
+            name: (
+                stack.enter_context(open_located(recordings[name], take.located(name))),
+                Detections.load(take.perception(name)),
+            )
             for name in names
         }
         cameras = calibrate(phones, anchors, Room.load(scene.mesh), load_body_model(progress), settings, progress)
@@ -83,11 +89,11 @@ def fit_take(
 def load_view(recording: Path, take: TakePaths, phone: str) -> "View":
     """What one calibrated phone saw of the person, in the workspace's frame and on the take's clock."""
     from scenemime.mocap.view import observe_recording
-    from scenemime.recordings import open_recording
+    from scenemime.scene.locating import open_located
 
     cameras = Cameras.load(take.cameras(phone))
     found = Detections.load(take.perception(phone))[cameras.sightings]
-    with open_recording(recording) as source:
+    with open_located(recording, take.located(phone)) as source:
         view = observe_recording(source, found)
     poses = cameras.cam_to_world[cameras.frames.searchsorted(found.frames)]
     return view.placed(poses, cameras.offset_s, cameras.depth_scale)

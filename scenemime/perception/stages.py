@@ -40,8 +40,6 @@ def perceive(recording: Path, output: Path, settings: PerceptionSettings, progre
     from scenemime.recordings import open_recording
 
     with open_recording(recording) as source:
-        if not source.has_poses:
-            raise InputError(f"{recording}: it has no camera poses; film the take with an app that tracks the phone")
         filmed = np.flatnonzero(source.has_colour)
         indices = filmed[frames_to_read(recording, source.times[filmed], settings.max_rate)]
         network = BlazePose(pose_weights(progress))
@@ -50,7 +48,7 @@ def perceive(recording: Path, output: Path, settings: PerceptionSettings, progre
         def frames() -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
             for done, (index, rgb) in enumerate(source.colour(indices, size)):
                 progress(done / len(indices), "finding people")
-                yield int(source.frames[index]), rgb, image_up(source.cam_to_world[index])
+                yield int(source.frames[index]), rgb, image_up(source.up(index))
 
         found = find_people(network, frames(), settings.max_people).scaled(source.size[0] / size[0])
         if len(np.unique(found.frames)) * np.median(np.diff(source.times[indices])) < MIN_SEEN_S:
@@ -80,8 +78,7 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
     return round(scale * size[0]), round(scale * size[1])
 
 
-def image_up(cam_to_world: np.ndarray) -> np.ndarray:
-    """(2,) the image axis, with its sign, that is nearest to pointing up in the world."""
-    up = cam_to_world[2, :2]
-    axis = np.abs(up).argmax()
+def image_up(up: np.ndarray) -> np.ndarray:
+    """(2,) the image axis, with its sign, that is nearest to `up` (3,) in the camera's frame."""
+    axis = np.abs(up[:2]).argmax()
     return np.eye(2)[axis] * (1 if up[axis] > 0 else -1)

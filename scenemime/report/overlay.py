@@ -9,8 +9,8 @@ from scenemime.body.skeleton import JOINTS, PARENTS
 from scenemime.mocap.cameras import Cameras
 from scenemime.motion.motion import FPS, Motion
 from scenemime.perception.stages import image_up
-from scenemime.recordings import open_recording
 from scenemime.recordings.cameras import project, resize_intrinsics, transform_points
+from scenemime.scene.locating import open_located
 from scenemime.workspace import TakePaths
 
 SIDE = 640
@@ -26,7 +26,7 @@ def overlay_frames(recording: Path, take: TakePaths, phone: str, count: int) -> 
     """`count` upright RGB pictures (H, W, 3), evenly spread over the motion. Joints in contact are marked."""
     motion, cameras = Motion.load(take.motion), Cameras.load(take.cameras(phone))
     pictures = []
-    with open_recording(recording) as source:
+    with open_located(recording, take.located(phone)) as source:
         place = (source.times + cameras.offset_s - motion.start) * FPS
         during = np.flatnonzero(source.has_colour & (place >= 0) & (place <= len(motion) - 1))
         chosen = during[((np.arange(count) + 0.5) * len(during) / count).astype(int)] if len(during) else during
@@ -41,7 +41,7 @@ def overlay_frames(recording: Path, take: TakePaths, phone: str, count: int) -> 
             _draw(
                 picture, joints, resize_intrinsics(source.intrinsics[index], source.size, size), motion.contacts[frame]
             )
-            x, y = image_up(pose).astype(int)
+            x, y = image_up(pose[2, :3]).astype(int)
             pictures.append(np.rot90(picture, _QUARTER_TURNS[x, y]).copy())
     return pictures
 

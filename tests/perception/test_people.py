@@ -13,7 +13,7 @@ from scenemime.perception.stages import frames_to_read, image_up
 from scenemime.perception.tracker import find_people
 from scenemime.perception.weights import pose_weights
 from scenemime.recordings import open_recording
-from scenemime.recordings.cameras import project, rigid, transform_points
+from scenemime.recordings.cameras import project, transform_points
 from scenemime.rotations import X, Z, about
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "room"
@@ -75,7 +75,7 @@ def test_a_crop_is_centred_and_upright(angle, width, mirrored):
 
 @pytest.mark.parametrize(("roll", "up"), [(0, (0, -1)), (80, (-1, 0)), (190, (0, 1)), (-100, (1, 0))])
 def test_up_in_the_image_comes_from_gravity(roll, up):
-    assert tuple(image_up(rigid(about(X, -1.9) @ about(Z, np.radians(roll)), np.zeros(3)))) == up
+    assert tuple(image_up((about(X, -1.9) @ about(Z, np.radians(roll)))[2])) == up
 
 
 def test_a_fast_video_is_thinned_evenly_across_dropped_frames():

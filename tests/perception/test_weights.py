@@ -1,5 +1,4 @@
 import hashlib
-import tarfile
 
 import pytest
 
@@ -15,9 +14,7 @@ def package(tmp_path, monkeypatch):
     for name in weights.SHA256:
         (folder / name).write_text(name)
         monkeypatch.setitem(weights.SHA256, name, hashlib.sha256(name.encode()).hexdigest())
-    with tarfile.open(tmp_path / "release.tgz", "w:gz") as archive:
-        archive.add(folder, "package")
-    monkeypatch.setattr(weights, "PACKAGE_URL", (tmp_path / "release.tgz").as_uri())
+    monkeypatch.setattr(weights, "FILES_URL", folder.as_uri())
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("SCENEMIME_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("SCENEMIME_MODELS", raising=False)
@@ -41,7 +38,7 @@ def test_a_download_with_the_wrong_checksum_is_not_kept(package, monkeypatch):
 
 
 def test_a_failed_download_says_how_to_do_it_by_hand(package):
-    (package.parent / "release.tgz").write_bytes(b"cut short")
+    (package / weights.LANDMARKS).unlink()
     with pytest.raises(SetupError, match="SCENEMIME_MODELS"):
         weights.pose_weights()
 
