@@ -20,7 +20,7 @@ KP, KD = 500.0, 50.0
 def plain_model(spec: mujoco.MjSpec) -> mujoco.MjModel:
     """The character on a floor, with three hinges for each ball joint and MuJoCo's default options."""
     defaults = mujoco.MjSpec().option
-    for name in ("solver", "iterations", "disableflags"):
+    for name in ("solver", "iterations", "jacobian", "disableflags"):
         setattr(spec.option, name, getattr(defaults, name))
     spec.option.timestep, spec.option.integrator = 1 / PHYSICS_HZ, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])

@@ -17,7 +17,7 @@ from scenemime.learn.rollouts import play
 from scenemime.learn.settings import FINETUNE, PRESETS, SCRATCH, NetworkSettings, PhaseSettings, Preset
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress, silent
-from scenemime.sim.mujoco_sim import core_count
+from scenemime.sim.threads import core_count
 from scenemime.storage import exclusive, write_text
 from scenemime.tasks.reference import leans_on_scene
 from scenemime.tasks.takes import load_takes

@@ -89,8 +89,10 @@ def character_spec(body: Body) -> mujoco.MjSpec:
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
     spec.option.solver = mujoco.mjtSolver.mjSOL_PGS
     spec.option.iterations = 10
+    spec.option.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
     # Without a warm start a step depends on qpos, qvel and the targets alone, so that a rollout replays exactly.
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_WARMSTART
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND  # one humanoid is one island
     gains = dict(zip(DRIVEN, drives(body), strict=True))
     links = {-1: spec.worldbody}
     for joint, name in zip(ORDER, BODIES, strict=True):

@@ -1,10 +1,8 @@
 """The MuJoCo simulator: one batch per group, stepped side by side on all cores."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -13,16 +11,12 @@ from mujoco.batch import Batch, SimulationError
 from scenemime.motion.motion import FPS
 from scenemime.sim.character import NQ, NV, SCENE_BIT, SUBSTEPS, character_spec
 from scenemime.sim.simulator import World
+from scenemime.sim.threads import core_count, on_cores
 
 MAX_SPEED = 200.0
 """A joint or root faster than this, in rad/s or m/s, has blown up."""
 _ARENA_BYTES = 4 << 20
 _SURFACE = {"contype": SCENE_BIT, "conaffinity": 0, "solimp": [0.95, 0.99, 0.001, 0.5, 2]}
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @lru_cache(maxsize=2048)
@@ -56,10 +50,8 @@ def scene_overlaps(world: World, qpos: np.ndarray) -> np.ndarray:
     return depths[:, 1:]
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    mujoco.set_mju_user_warning(lambda message: None)  # blow-ups are reported by `step`, not in MUJOCO_LOG.TXT
-    return ThreadPoolExecutor(core_count())
+def _ignore(warning: str) -> None:
+    """Blow-ups are reported by `step`, and need no MUJOCO_LOG.TXT in the user's folder."""
 
 
 class _Group:
@@ -76,6 +68,7 @@ class MujocoSimulator:
     """A `Simulator` whose groups have the given sizes."""
 
     def __init__(self, sizes: Sequence[int], substeps: int = SUBSTEPS) -> None:
+        mujoco.set_mju_user_warning(_ignore)
         ends = np.cumsum(sizes)
         self.qpos, self.qvel = np.zeros((ends[-1], NQ)), np.zeros((ends[-1], NV))
         self._rows = [slice(int(end - size), int(end)) for size, end in zip(sizes, ends, strict=True)]
@@ -93,14 +86,11 @@ class MujocoSimulator:
         """Advance one control step; return where physics broke down."""
         waiting = iter(list(self._groups.values()))
 
-        def work() -> None:
+        def work(thread: int) -> None:
             for group in waiting:
                 self._step_group(group, targets)
 
-        helpers = [_pool().submit(work) for _ in range(min(core_count(), len(self._groups)) - 1)]
-        work()
-        for helper in helpers:
-            helper.result()
+        on_cores(work, min(core_count(), len(self._groups)))
         # On a bad value MuJoCo resets the state and the clock with it.
         return (self._elapsed < 0.99 / FPS) | ~(np.abs(self.qvel).max(1) < MAX_SPEED)
 

@@ -1,7 +1,7 @@
 """Humanoids that follow references in a simulator. Training and evaluation both step them through this."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from scenemime.sim.kinematics import LINKS, pose_links
 from scenemime.sim.mujoco_sim import MujocoSimulator
 from scenemime.sim.quaternions import compiled
 from scenemime.sim.simulator import Simulator
+from scenemime.sim.threads import by_rows
 from scenemime.tasks.actions import joint_targets
 from scenemime.tasks.observations import observe
 from scenemime.tasks.reference import Reference, pack
@@ -78,19 +79,27 @@ class Tracking:
 
     def observe(self) -> np.ndarray:
         """(N, OBSERVATIONS)"""
-        state = self.simulator.qpos, self.simulator.qvel
-        return observe(self.library.reference, self.takes, self.frames, *state, self.links)
+        state = self.takes, self.frames, self.simulator.qpos, self.simulator.qvel, self.links
+        return self._for_all(observe, *state)
 
     def step(self, actions: np.ndarray) -> Outcome:
         """Apply actions (N, ACTIONS) for one frame. A humanoid at the end of its take stays at that frame."""
         reference, simulator = self.library.reference, self.simulator
-        targets = joint_targets(reference, self.takes, self.frames, simulator.qpos, simulator.qvel, actions)
+        targets = self._for_all(joint_targets, self.takes, self.frames, simulator.qpos, simulator.qvel, actions)
         broken = simulator.step(targets)
         self.frames = np.minimum(self.frames + 1, reference.first[self.takes + 1] - 1)
-        _pose(reference.frame, self.takes, simulator.qpos, simulator.qvel, self.links)
-        reward, distance = score(reference.links, self.frames, self.links)
+
+        def judge(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            _pose(reference.frame, self.takes[rows], simulator.qpos[rows], simulator.qvel[rows], self.links[rows])
+            return score(reference.links, self.frames[rows], self.links[rows])
+
+        reward, distance = map(np.concatenate, zip(*by_rows(judge, len(actions)), strict=True))
         reward[broken], distance[broken] = 0.0, np.inf
         return Outcome(targets, reward, distance)
+
+    def _for_all(self, kernel: Callable[..., np.ndarray], *tables: np.ndarray) -> np.ndarray:
+        reference = self.library.reference
+        return np.concatenate(by_rows(lambda rows: kernel(reference, *(t[rows] for t in tables)), len(self.takes)))
 
 
 @compiled

@@ -1,0 +1,33 @@
+"""Spread compiled work, which does not hold the interpreter, over the cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+_MIN_ROWS = 96
+"""Fewer rows than this are not worth waking a thread for."""
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def on_cores(work: Callable[[int], T], count: int) -> list[T]:
+    """`work(0)` to `work(count - 1)`, side by side. The calling thread does the first."""
+    helpers = [_pool().submit(work, index) for index in range(1, count)]
+    return [work(0), *(helper.result() for helper in helpers)]
+
+
+def by_rows(work: Callable[[slice], T], rows: int) -> list[T]:
+    """`work` on consecutive slices of `rows` rows, side by side."""
+    count = max(min(core_count(), rows // _MIN_ROWS), 1)
+    return on_cores(lambda index: work(slice(index * rows // count, (index + 1) * rows // count)), count)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(core_count())
