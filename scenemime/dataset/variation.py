@@ -11,7 +11,7 @@ from scenemime.motion.importing import retarget
 from scenemime.motion.landmarks import Landmarks
 from scenemime.motion.legs import ANKLES, HIPS, reach_ankles
 from scenemime.motion.motion import FPS, Motion
-from scenemime.motion.signals import stretches
+from scenemime.motion.signals import smooth, stretches
 from scenemime.rotations import Z, from_rotvec
 
 STATURES = (-1.65, 1.75)
@@ -31,9 +31,7 @@ def reseated(motion: Motion, sitting: np.ndarray, height: float) -> Motion:
     near = np.zeros(len(motion))
     for run in stretches(sitting):
         near[max(run.start - 2 * FPS, 0) : run.stop + 2 * FPS] = 1
-    depth = gaussian_filter1d(
-        near * np.interp(hips, [low + 0.01, max(standing, low + 0.06)], [1, 0]), 7, mode="nearest"
-    )
+    depth = smooth(near * np.interp(hips, [low + 0.01, max(standing, low + 0.06)], [1, 0]), 7)
     root = motion.root + depth[:, None] * (height + motion.body.seat_depth - low) * Z
     return reach_ankles(replace(motion, root=root), motion.joints[:, ANKLES])
 

@@ -1,6 +1,7 @@
 """The two frozen experts, and which of them teaches each clip."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ class Teachers:
     """Per clip, whether the imitation expert failed it in its scene."""
     settings: DistillationSettings
 
+    @cached_property
     def shares(self) -> np.ndarray:
         """Per clip, the interaction expert's share of the taught action."""
         if self.settings.routing == "outcome":
@@ -32,7 +34,7 @@ class Teachers:
 
     def act(self, observations: Tensor, clips: np.ndarray) -> Tensor:
         """The mean action that each humanoid's teacher would take in its state."""
-        share = torch.from_numpy(self.shares()[clips]).to(observations.device)
+        share = torch.from_numpy(self.shares[clips]).to(observations.device)
         actions = observations.new_zeros(len(clips), ACTIONS)
         for expert, weight in ((self.imitation, 1 - share), (self.interaction, share)):
             if len(rows := weight.nonzero()[:, 0]):

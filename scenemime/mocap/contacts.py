@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import binary_closing, binary_opening, find_objects, gaussian_filter1d, label
+from scipy.ndimage import binary_closing, binary_opening
 
 from scenemime.body.skeleton import JOINT, JOINTS
 from scenemime.mocap.equations import Equations, cauchy, chunks
 from scenemime.mocap.figure import Figure
 from scenemime.mocap.rig import Points, Posed
 from scenemime.mocap.room import Room
-from scenemime.motion.motion import FPS
+from scenemime.motion.signals import smooth, speed, stretches
 from scenemime.rotations import Z
 
 REACH = 0.07
@@ -53,7 +53,7 @@ class Footing:
         low = (height < PLANTED_HEIGHT) & (points[..., 2] < lowest + HEEL_LIFT)
         planted, ground = _lasting(low & (_speed(points) < PLANTED_SPEED)), np.zeros(height.shape)
         for pad in range(len(FEET)):
-            for (run,) in find_objects(label(planted[:, pad])[0]):
+            for run in stretches(planted[:, pad]):
                 ground[run, pad] = np.median((points[run, pad, 2] - height[run, pad])[low[run, pad]])
         return cls(soles, planted, ground)
 
@@ -101,7 +101,7 @@ def add_solid_room(equations: Equations, points: Points, posed: Posed, room: Roo
 def add_seat(equations: Equations, figure: Figure, posed: Posed, room: Room, seated: np.ndarray) -> None:
     """In the frames `seated` (T,), the lowest point of each buttock should touch the seat."""
     owners, sides = figure.skin.weights.argmax(1), np.sign(figure.skin.rest[:, 1])
-    share = gaussian_filter1d(seated.astype(float), 2, mode="nearest") ** 2 * seated
+    share = smooth(seated.astype(float), 2) ** 2 * seated
     for side in (-1, 1):
         points = figure.skin[np.isin(owners, SEAT) & (sides == side)]
         for part in chunks(len(posed)):
@@ -121,7 +121,7 @@ def _pads(soles: Points) -> Points:
 
 
 def _speed(points: np.ndarray) -> np.ndarray:
-    return FPS * np.linalg.norm(np.gradient(gaussian_filter1d(points, 1, 0, mode="nearest"), axis=0), axis=2)
+    return speed(smooth(points, 1))
 
 
 def _lasting(flags: np.ndarray) -> np.ndarray:

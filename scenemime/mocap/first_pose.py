@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import median_filter
 
 from scenemime.body.skeleton import JOINT, JOINTS, SIDES, to_local
 from scenemime.mocap import anatomy
@@ -13,6 +13,7 @@ from scenemime.mocap.rig import Pose
 from scenemime.mocap.terms import SHARPNESS, SWAP_GAIN, SWAPPABLE
 from scenemime.mocap.triangulation import Rays, triangulate
 from scenemime.mocap.view import View
+from scenemime.motion.signals import smooth
 from scenemime.perception.detections import KEYPOINT, OTHER_SIDE, TORSO, both_sides
 from scenemime.rotations import X, Y, Z, basis, blend, rotate, swing, to_rotvec, unit
 
@@ -28,7 +29,7 @@ def starting_keypoints(views: Sequence[View], times: np.ndarray) -> tuple[np.nda
     sharp = [replace(view, times=times, confidence=view.confidence**2) for view in _unswapped(views)]
     points, confidence = triangulate([Rays.at(view, times) for view in sharp], DEPTH_WEIGHT)
     points, confidence = _fill_gaps(points, confidence), np.sqrt(confidence)
-    guessed = gaussian_filter1d(unseen_arms(views), 5, 0, mode="nearest")[..., None]
+    guessed = smooth(unseen_arms(views), 5)[..., None]
     points[:, ARMS] += guessed * (hanging_arms(points) - points[:, ARMS])
     return points, confidence
 
@@ -58,7 +59,7 @@ def _fill_gaps(points: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Keypoints (T, 25, 3) without spikes; where one is unsure it is carried along with the torso."""
     centre = _interpolate(points[:, TORSO].mean(1), confidence[:, TORSO].min(1))
     filled = np.stack([_interpolate(points[:, k] - centre, confidence[:, k]) for k in range(points.shape[1])], 1)
-    return gaussian_filter1d(median_filter(filled + centre[:, None], 5, mode="nearest", axes=0), 1, 0, mode="nearest")
+    return smooth(median_filter(filled + centre[:, None], 5, mode="nearest", axes=0), 1)
 
 
 def _interpolate(values: np.ndarray, confidence: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import find_objects, label
 
 from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
@@ -12,6 +11,7 @@ from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.fit import Fit
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS
+from scenemime.motion.signals import stretches
 from scenemime.perception.detections import KEYPOINT
 
 MIN_SECONDS = 1.0
@@ -29,7 +29,7 @@ LIMB_ENDS = {"arm": "wrist", "leg": "ankle"}
 
 def spells(flags: np.ndarray, times: np.ndarray, at_least: float) -> list[tuple[float, float]]:
     """The start and end of each run of `flags` (T,) that lasts `at_least` seconds."""
-    runs = (times[run] for (run,) in find_objects(label(flags)[0]))
+    runs = (times[run] for run in stretches(flags))
     return [(round(float(run[0]), 2), round(float(run[-1]), 2)) for run in runs if len(run) >= at_least * FPS]
 
 
