@@ -35,8 +35,9 @@ class Broker:
         self.celery = Celery("scenemime", broker=settings.redis_url)
         self.celery.conf.update(
             task_ignore_result=True,
-            task_acks_late=True,  # with no prefetch, a busy worker then takes no call that another could answer
-            worker_prefetch_multiplier=1,
+            # No limit: an acknowledgement that fails while Redis is away would use up a limit for good. A solo pool
+            # reads nothing while it works, so a busy worker still takes no call that another could answer.
+            worker_prefetch_multiplier=0,
             task_publish_retry=False,
             broker_transport_options={**_TIMEOUTS, "max_retries": 1, "interval_start": 0},
             broker_connection_retry_on_startup=True,

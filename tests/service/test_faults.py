@@ -2,7 +2,8 @@
 
 import signal
 import subprocess
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -22,6 +23,15 @@ def signal_each(processes, number):
         with suppress(psutil.NoSuchProcess):
             process.rlimit(psutil.RLIMIT_CORE, (0, 0))
             process.send_signal(number)
+
+
+@contextmanager
+def frozen(processes):
+    signal_each(processes, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        signal_each(processes, signal.SIGCONT)
 
 
 def held_in_mid_job(service, small_scan):
@@ -49,10 +59,12 @@ def test_jobs_that_run_or_wait_outlive_the_killing_of(service, squat, victim):
     takes = {f"take{number}": squat for number in range(8)}
     job = service.submit(motions=takes, until="motion")
     held = until(lambda: service.worker_of(job) and service.processes("scenemime_workers.stage"))
-    signal_each(held, signal.SIGSTOP)
-    service.kill(*victim, wait=False)
+    with frozen([psutil.Process(service.process.pid)]):  # so that the running stages end while the victim is away
+        with frozen(held):
+            service.kill(*victim, wait=False)
+        until(lambda: 0 < len(service.events(job, "started")) == len(service.events(job, "done")), 60)
+        time.sleep(0.5)
     later = until(lambda: service.submit(motions={"a": squat}, until="motion"), 60)
-    signal_each(held, signal.SIGCONT)
     service.when(later, lambda state: state["state"] != "queued", 60)
     service.succeeded(job), service.succeeded(later)
     assert service.events(job, "started") == service.events(job, "done") == [f"{take}/import" for take in takes]
