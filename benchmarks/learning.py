@@ -7,9 +7,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from scenemime.imports import import_motions
 from scenemime.learn.options import TrainSettings
 from scenemime.learn.recipes import train
-from scenemime.pipeline import import_motions
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ import mujoco
 import numpy as np
 
 from scenemime import pipeline
+from scenemime.imports import import_motions
 from scenemime.learn.evaluation import evaluate
 from scenemime.learn.options import TrainSettings
 from scenemime.learn.policy import Policy
@@ -64,7 +65,7 @@ def main() -> None:
     workspace, seat = Workspace(args.output), np.array(args.seat)
     pipeline.scan(args.scan, workspace.root)
     ground = HeightMap.load(workspace.scene.heightmap)
-    pipeline.import_motions([args.bvh], workspace.root, settings=placement(args.bvh, ground, seat))
+    import_motions([args.bvh], workspace.root, settings=placement(args.bvh, ground, seat))
     print(f"the height map has the seat at {ground.at(seat):.3f} m")
     started = time.perf_counter()
     train([workspace.root], workspace.policy, TrainSettings(minutes=args.minutes))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from scenemime.capture import Capture, open_capture
 from scenemime.errors import InputError
@@ -18,19 +18,7 @@ from scenemime.stage import Stage
 from scenemime.storage import exclusive, save_json
 from scenemime.workspace import PolicyPaths, Workspace
 
-if TYPE_CHECKING:
-    from scenemime.motion.importing import ImportSettings
-
 logger = logging.getLogger(__name__)
-
-
-def __getattr__(name: str) -> "type[ImportSettings]":
-    """`ImportSettings` is offered here like the other settings, and loaded when asked for, as SciPy comes with it."""
-    if name != "ImportSettings":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from scenemime.motion.importing import ImportSettings
-
-    return ImportSettings
 
 
 @dataclass(frozen=True)
@@ -70,54 +58,12 @@ def scan(recording: Path, output: Path, settings: SceneSettings | None = None, p
         execute(scene_stages(recording, Workspace(output), settings or SceneSettings()), Workspace(output), progress)
 
 
-def import_motions(
-    files: Sequence[Path],
-    output: Path,
-    mesh: Path | None = None,
-    settings: "ImportSettings | None" = None,
-    progress: Progress = silent,
-) -> list[str]:
-    """Make takes of BVH files, in `mesh` or else in the scene that the workspace has. Returns the takes' names.
-
-    Nothing is written unless every file can be read.
-    """
-    from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
-
-    workspace, sources = Workspace(output), {}
-    for path in files:
-        if path.stem in sources or path.stem.startswith("."):
-            raise InputError(f"{path}: takes are named by their file, and this name is hidden or given twice")
-        progress(0.0, f"reading {path.name}")
-        sources[path.stem] = read_landmarks(path, settings or ImportSettings())
-    if filmed := [name for name in sources if workspace.take(name).quality.exists()]:
-        raise InputError(f"{output}: it has a filmed take named {filmed[0]}; rename the file")
-    with exclusive(output):
-        if mesh:
-            execute(_mesh_stages(mesh, workspace), workspace, portion(progress, 0, 0.5))
-        for done, (name, source) in enumerate(sources.items()):
-            part = portion(progress, 0.5 + done / len(sources) / 2, 1)
-            part(0.0, f"retargeting {name}")
-            write_take(source, workspace.take(name), workspace.scene, part)
-    return list(sources)
-
-
 def plan(capture: Capture, workspace: Workspace, settings: RunSettings) -> list[Stage]:
     """The stages of a run, each after those whose outputs it reads."""
     stages = scene_stages(capture.scan, workspace, settings.scene)
     if settings.until != "scene":
         stages += [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
-    return stages + _result_stages(capture.takes, workspace, settings)
-
-
-def plan_import(files: dict[str, Path], mesh: Path | None, workspace: Workspace, settings: RunSettings) -> list[Stage]:
-    """The stages from BVH files, by take, and perhaps a mesh of their room, to motions or on to a policy."""
-    stages = _mesh_stages(mesh, workspace) if mesh else []
-    for name, file in files.items():
-        work, inputs = partial(_import, file, workspace, name), (file, workspace.scene.heightmap)
-        stages.append(Stage(f"{name}/import", work, inputs, (workspace.take(name).motion,), take=name))
-    if settings.until == "policy":
-        stages += _result_stages({name: {} for name in files}, workspace, settings)
-    return stages
+    return stages + result_stages(capture.takes, workspace, settings)
 
 
 def plan_training(sources: Sequence[Path], workspace: Workspace, settings: TrainSettings) -> list[Stage]:
@@ -216,18 +162,13 @@ def _collision(workspace: Workspace, settings: SceneSettings) -> Stage:
     return Stage("collision", work, (scene.mesh,), (scene.collision, scene.heightmap), settings)
 
 
-def _mesh_stages(mesh: Path, workspace: Workspace) -> list[Stage]:
+def mesh_stages(mesh: Path, workspace: Workspace) -> list[Stage]:
+    """From a user's mesh to the collision shapes."""
     work = partial(import_scene, mesh, workspace.scene, SceneSettings())
     return [Stage("mesh", work, (mesh,), (workspace.scene.mesh,)), _collision(workspace, SceneSettings())]
 
 
-def _import(file: Path, workspace: Workspace, take: str, progress: Progress) -> None:
-    from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
-
-    write_take(read_landmarks(file, ImportSettings()), workspace.take(take), workspace.scene, progress)
-
-
-def _result_stages(recordings: dict[str, dict[str, Path]], workspace: Workspace, settings: RunSettings) -> list[Stage]:
+def result_stages(recordings: dict[str, dict[str, Path]], workspace: Workspace, settings: RunSettings) -> list[Stage]:
     """The policy, if the run goes that far, and the report."""
     scene, takes, stages = workspace.scene, sorted({*recordings, *(take.name for take in workspace.takes())}), []
     inputs = (scene.collision, scene.heightmap, *(workspace.take(name).motion for name in takes))

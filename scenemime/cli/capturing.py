@@ -1,18 +1,15 @@
-"""The commands that make a workspace: from a capture, from a scan, or from motion capture files."""
+"""The commands that make a workspace of a capture or a scan."""
 
-import math
 from pathlib import Path
 from typing import Any
 
 import click
 
-from scenemime.cli.terminal import PATH, ProgressLine, minutes_option, output_option
+from scenemime.cli.terminal import PATH, ProgressLine, minutes_option, workspace_option
 from scenemime.errors import InputError
 from scenemime.learn.options import TrainSettings
 from scenemime.report.figures import format_metric
 from scenemime.workspace import Workspace
-
-workspace_option = output_option("The workspace.")
 
 
 @click.command()
@@ -69,38 +66,4 @@ def scene(recording: Path, output: Path, voxel: float) -> None:
     click.echo(f"scene: {Workspace(output).scene.root}")
 
 
-@click.command("import")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
-@workspace_option
-@click.option("--scene", "mesh", type=PATH, help="A PLY, OBJ or GLB mesh to become the workspace's scene.")
-@click.option(
-    "--up", type=click.Choice(["y", "z"]), help="The BVH files' vertical axis. Default: told from the motion."
-)
-@click.option("--turn", type=float, default=0.0, metavar="DEGREES", help="Turn the motion about the z axis.")
-@click.option("--shift", type=(float, float), default=(0, 0), metavar="X Y", help="Then move it, in metres.")
-def import_(
-    files: tuple[Path, ...], output: Path, mesh: Path | None, up: Any, turn: float, shift: tuple[float, float]
-) -> None:
-    """Make takes of BVH files, each named after its file."""
-    from scenemime import pipeline
-
-    settings = pipeline.ImportSettings(up, math.radians(turn), shift)
-    with ProgressLine() as progress:
-        names = pipeline.import_motions(files, output, mesh, settings, progress)
-    for name in names:
-        click.echo(f"take: {Workspace(output).take(name).root}")
-
-
-@click.command()
-@click.argument("workspace", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--policy", help="Also show how this policy, a folder or `pretrained`, follows the takes.")
-def report(workspace: Path, policy: str | None) -> None:
-    """Write the report of a workspace that `run` did not make."""
-    from scenemime.report.page import write_report
-
-    with ProgressLine() as progress:
-        write_report(Workspace(workspace), {}, policy, progress)
-    click.echo(f"report: {Workspace(workspace).report}")
-
-
-COMMANDS = run, scene, import_, report
+COMMANDS = run, scene

@@ -2,11 +2,12 @@
 
 import logging
 from importlib.metadata import entry_points
+from itertools import chain
 from typing import Any
 
 import click
 
-from scenemime.cli import capturing, doctor, inspect, score, training
+from scenemime.cli import capturing, doctor, exchange, inspect, score, training, viewing
 from scenemime.cli.terminal import Warnings
 from scenemime.errors import ScenemimeError
 
@@ -35,7 +36,8 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[Warnings()], force=True)
 
 
-for command in (*capturing.COMMANDS, *training.COMMANDS, inspect.inspect, score.score, doctor.doctor):
+_GROUPS = capturing.COMMANDS, exchange.COMMANDS, training.COMMANDS, viewing.COMMANDS
+for command in chain(*_GROUPS, [inspect.inspect, score.score, doctor.doctor]):
     main.add_command(command)
 for service in entry_points(group="scenemime.commands"):
     main.add_command(service.load(), service.name)

@@ -20,6 +20,9 @@ def output_option(what: str) -> Any:
     return click.option("-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path), help=what)
 
 
+workspace_option = output_option("The workspace.")
+
+
 class ProgressLine:
     """A `Progress` that rewrites one line on a terminal, and writes a line now and then into a log."""
 

@@ -7,7 +7,7 @@ from typing import Any
 from scenemime.errors import InputError
 from scenemime.learn.metrics import measure, summarise
 from scenemime.learn.policy import Policy
-from scenemime.learn.rollouts import play
+from scenemime.learn.rollouts import Rollout, play
 from scenemime.motion.motion import FPS
 from scenemime.progress import Progress, silent
 from scenemime.sim.character import SUBSTEPS
@@ -39,3 +39,10 @@ def evaluate(
             rollout.save(rollouts / rollout.clip.name)
         progress(len(results) / len(clips), f"{len(results)} of {len(clips)} clips")
     return summarise(results)
+
+
+def simulate(policy: Path | str, workspace: Path, most: int | None = None) -> dict[str, Rollout]:
+    """How a policy does each take of a workspace, or the first `most`, from start to end."""
+    library = Library.of(load_takes([workspace])[:most])
+    rollouts = play(Policy.load(policy).agent.act, library, clips_of(library.takes, None))
+    return {rollout.take.name: rollout for rollout in rollouts}

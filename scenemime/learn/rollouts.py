@@ -1,14 +1,16 @@
 """Play clips with a policy's mean action, as the paper's evaluation does."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from scenemime.sim.character import BODIES, SUBSTEPS
+from scenemime.motion.motion import Motion
+from scenemime.rotations import from_quat
+from scenemime.sim.character import BODIES, ORDER, SUBSTEPS
 from scenemime.sim.kinematics import COM
 from scenemime.sim.mujoco_sim import MujocoSimulator, compile_world
 from scenemime.storage import atomic, save_arrays
@@ -41,6 +43,14 @@ class Rollout:
     reward: float
     """Summed over the steps."""
     substeps: int
+
+    def motion(self) -> Motion:
+        """What the humanoid did, as a motion of the take's body."""
+        links, followed = (
+            self.links[:, ORDER.argsort()].astype(float),
+            self.take.motion[self.clip.start :][: len(self.links)],
+        )
+        return replace(followed, root=links[:, 0, :3], rotations=from_quat(links[..., 3:7]))
 
     def save(self, folder: Path) -> None:
         """Write what plain MuJoCo needs to replay it."""

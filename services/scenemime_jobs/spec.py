@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from scenemime import pipeline
+from scenemime import imports, pipeline
 from scenemime.capture import MAX_TAKES, Capture
 from scenemime.learn.options import MAX_MINUTES, TrainSettings
 from scenemime.mocap.stages import MAX_PHONES
@@ -78,7 +78,7 @@ class JobSpec(BaseModel):
             return pipeline.plan(Capture(paths[self.scan], takes), workspace, settings)
         if self.motions:
             files = {take: paths[upload] for take, upload in self.motions.items()}
-            return pipeline.plan_import(files, paths[self.mesh] if self.mesh else None, workspace, settings)
+            return imports.plan_import(files, paths[self.mesh] if self.mesh else None, workspace, settings)
         return pipeline.plan_training([root / job_key(source) for source in self.workspaces], workspace, training)
 
 
