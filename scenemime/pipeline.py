@@ -48,6 +48,8 @@ def run(
             raise InputError(f"{capture}: there is no take {unknown[0]}; it has {', '.join(found.takes)}")
         refused = _unreadable(found)
         with exclusive(output):
+            for name, phones in found.takes.items() if settings.until != "scene" else ():
+                workspace.take(name).note_sources(capture, phones)
             return execute(plan(found, workspace, settings), workspace, progress, refused)
 
 

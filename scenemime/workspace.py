@@ -1,7 +1,9 @@
 """Where each file of a workspace lies."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,39 @@ class TakePaths:
     def labels(self) -> Path:
         """Optional: what kind of motion it is."""
         return self.root / "labels.json"
+
+    @property
+    def sources(self) -> Path:
+        """Where the take's recordings were when it was last run."""
+        return self.root / "sources.json"
+
+    def note_sources(self, capture: Path, phones: dict[str, Path]) -> None:
+        """Write `sources`. Each place is given from here and in full, so either the workspace or both may move."""
+        from scenemime.storage import save_json
+
+        def spellings(path: Path) -> list[str]:
+            return [os.path.relpath(path.resolve(), self.root.resolve()), str(path.resolve())]
+
+        archive = [] if capture.is_dir() else spellings(capture)
+        places = {phone: [] if archive else spellings(path) for phone, path in phones.items()}
+        save_json(self.sources, {"archive": archive, "phones": places})
+
+    def recordings(self) -> dict[str, Path]:
+        """By phone, the recordings that are still where they were."""
+        found = {phone: self._first_present(places) for phone, places in self._sources()["phones"].items()}
+        return {phone: path for phone, path in sorted(found.items()) if path}
+
+    def archive(self) -> Path | None:
+        """If the capture was an archive and is still there, that file. Its recordings have no path of their own."""
+        return self._first_present(self._sources()["archive"])
+
+    def _sources(self) -> dict[str, Any]:
+        from scenemime.storage import load_json
+
+        return load_json(self.sources, "archive", "phones") if self.sources.exists() else {"archive": [], "phones": {}}
+
+    def _first_present(self, places: list[str]) -> Path | None:
+        return next((path for place in places if (path := (self.root / place).resolve()).exists()), None)
 
     def perception(self, phone: str) -> Path:
         """The keypoints and masks found in one phone's video."""
@@ -144,6 +179,10 @@ class Workspace:
     def takes(self) -> list[TakePaths]:
         """The takes that have a motion, by name."""
         return [TakePaths(path.parent) for path in sorted(self.root.glob("takes/*/motion.npz"))]
+
+    def recordings(self) -> dict[str, dict[str, Path]]:
+        """By take and phone, the recordings behind the motions, as far as they are still where `run` found them."""
+        return {take.name: phones for take in self.takes() if (phones := take.recordings())}
 
     def stamp(self, stage: str) -> Path:
         """The record of the inputs and settings with which a stage last finished."""
