@@ -9,11 +9,11 @@ from scenemime.errors import InputError
 from scenemime.pipeline import RunSettings, execute, mesh_stages, result_stages
 from scenemime.progress import Progress, portion, silent
 from scenemime.stage import Stage
-from scenemime.storage import exclusive
+from scenemime.storage import exclusive, save_json
 from scenemime.workspace import Workspace
 
 if TYPE_CHECKING:
-    from scenemime.motion.importing import ImportSettings
+    from scenemime.motion.importing import ImportSettings, Source
 
 
 def import_motions(
@@ -23,32 +23,71 @@ def import_motions(
     settings: "ImportSettings | None" = None,
     progress: Progress = silent,
 ) -> list[str]:
-    """Make takes of BVH files, in `mesh` or else in the scene that the workspace has. Returns the takes' names.
+    """Make takes of motion files, in `mesh`, else in their own scene, else in the one that the workspace has.
 
-    Nothing is written unless every file can be read.
+    Clips of several scenes make `output` a folder with a workspace per scene. Returns the takes' names, in that case
+    as `<workspace>/<take>`. Nothing is written unless every file can be read.
     """
-    from scenemime.motion.importing import ImportSettings, read_landmarks, write_take
+    from scenemime.motion.importing import ImportSettings, read_sources, write_take
+    from scenemime.motion.phc import is_plain_name
 
-    workspace, sources = Workspace(output), {}
+    sources = dict[tuple[Path | None, str], "Source"]()
     for path in files:
-        if path.stem in sources or path.stem.startswith("."):
-            raise InputError(f"{path}: takes are named by their file, and this name is hidden or given twice")
         progress(0.0, f"reading {path.name}")
-        sources[path.stem] = read_landmarks(path, settings or ImportSettings())
-    if filmed := [name for name in sources if workspace.take(name).quality.exists()]:
+        for source in read_sources(path, settings or ImportSettings(), with_scenes=not mesh):
+            key = source.placing.scene if source.placing else None, source.name
+            if key in sources or not is_plain_name(source.name):
+                raise InputError(f"{path}: the take's name {source.name[:200]!r} is hidden, unusable or given twice")
+            sources[key] = source
+    workspaces = _workspaces(list(dict.fromkeys(scene for scene, _ in sources)), output)
+    if filmed := [name for scene, name in sources if workspaces[scene].take(name).quality.exists()]:
         raise InputError(f"{output}: it has a filmed take named {filmed[0]}; rename the file")
+    for scene in filter(None, workspaces):
+        progress(0.0, f"reading the scene {scene.name}")
+        _check_scene(scene, workspaces[scene])
     with exclusive(output):
-        if mesh:
-            execute(mesh_stages(mesh, workspace), workspace, portion(progress, 0, 0.5))
-        for done, (name, source) in enumerate(sources.items()):
-            part = portion(progress, 0.5 + done / len(sources) / 2, 1)
+        for done, (scene, workspace) in enumerate(workspaces.items()):
+            part = portion(progress, done / len(workspaces) / 2, (done + 1) / len(workspaces) / 2)
+            execute(mesh_stages(mesh, workspace) if mesh else _scene_stages(scene, workspace), workspace, part)
+        for done, ((scene, name), source) in enumerate(sources.items()):
+            part, take = portion(progress, 0.5 + done / len(sources) / 2, 1), workspaces[scene].take(name)
             part(0.0, f"retargeting {name}")
-            write_take(source, workspace.take(name), workspace.scene, part)
-    return list(sources)
+            write_take(source.landmarks(), take, workspaces[scene].scene, part)
+            if source.placing and source.placing.kind:
+                save_json(take.labels, {"kind": source.placing.kind})
+    return [(workspaces[scene].root / name).relative_to(output).as_posix() for scene, name in sources]
+
+
+def _workspaces(scenes: list[Path | None], output: Path) -> dict[Path | None, Workspace]:
+    """The workspace for the takes of each scene's folder, and under None for those that bring no scene."""
+    is_workspace = any((output / part).exists() for part in ("takes", "scene"))
+    if scenes == [None] or (len(scenes) == 1 and (is_workspace or not any(output.glob("*/takes")))):
+        return {scenes[0]: Workspace(output)}
+    if is_workspace:
+        raise InputError(f"{output}: a workspace has one scene, and these files need {len(scenes)}; name a new folder")
+    names = [scene.name if scene else "no-scene" for scene in scenes]
+    if len(set(names) - {"takes", "scene"}) < len(names):
+        raise InputError("two scenes have the same name, or one is named `takes` or `scene`; import them one by one")
+    return {scene: Workspace(output / name) for scene, name in zip(scenes, names, strict=True)}
+
+
+def _check_scene(folder: Path, workspace: Workspace) -> None:
+    from scenemime.motion.scenes import is_scene_of, read_scene
+
+    if not is_scene_of(read_scene(folder), workspace):
+        raise InputError(f"{workspace.root}: its scene is not the files' {folder.name}; name a new folder")
+
+
+def _scene_stages(folder: Path | None, workspace: Workspace) -> list[Stage]:
+    from scenemime.motion.scenes import read_scene
+
+    if folder and not workspace.scene.mesh.exists() and (mesh := read_scene(folder)):
+        mesh.save(workspace.scene.mesh)
+    return mesh_stages(folder, workspace)[1:] if folder and workspace.scene.mesh.exists() else []
 
 
 def plan_import(files: dict[str, Path], mesh: Path | None, workspace: Workspace, settings: RunSettings) -> list[Stage]:
-    """The stages from BVH files, by take, and perhaps a mesh of their room, to motions or on to a policy."""
+    """The stages from BVH or AMASS files, by take, and perhaps a mesh of their room, to motions or on to a policy."""
     stages = mesh_stages(mesh, workspace) if mesh else []
     for name, file in files.items():
         work, inputs = partial(_import, file, workspace, name), (file, workspace.scene.heightmap)

@@ -6,31 +6,54 @@ from typing import Any
 
 import click
 
-from scenemime.cli.terminal import PATH, ProgressLine, workspace_option
+from scenemime.cli.terminal import PATH, ProgressLine, output_option
+from scenemime.export import FORMATS, export
 from scenemime.workspace import Workspace
 
 
 @click.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
-@workspace_option
+@output_option("The workspace. For a data set of several scenes, a folder that gets a workspace for each.")
 @click.option("--scene", "mesh", type=PATH, help="A PLY, OBJ or GLB mesh to become the workspace's scene.")
-@click.option(
-    "--up", type=click.Choice(["y", "z"]), help="The BVH files' vertical axis. Default: told from the motion."
-)
+@click.option("--up", type=click.Choice(["y", "z"]), help="The files' vertical axis. Default: told from the motion.")
 @click.option("--turn", type=float, default=0.0, metavar="DEGREES", help="Turn the motion about the z axis.")
 @click.option("--shift", type=(float, float), default=(0, 0), metavar="X Y", help="Then move it, in metres.")
-def import_(
-    files: tuple[Path, ...], output: Path, mesh: Path | None, up: Any, turn: float, shift: tuple[float, float]
-) -> None:
-    """Make takes of BVH files, each named after its file."""
+@click.option("--mapping", type=PATH, metavar="JSON", help="A pkl's list of scenes. Default: the one beside it.")
+@click.option("--scenes", type=PATH, metavar="DIR", help="A pkl's folder of scenes. Default: the one beside it.")
+def import_(files: tuple[Path, ...], output: Path, mesh: Path | None, turn: float, **placing: Any) -> None:
+    """Make takes of BVH, AMASS npz and ComplexMimic's pkl files.
+
+    A take is named after its file, or after its clip in a pkl.
+    """
     from scenemime.imports import import_motions
     from scenemime.motion.importing import ImportSettings
 
-    settings = ImportSettings(up, math.radians(turn), shift)
+    settings = ImportSettings(turn=math.radians(turn), **placing)
     with ProgressLine() as progress:
         names = import_motions(files, output, mesh, settings, progress)
-    for name in names:
-        click.echo(f"take: {Workspace(output).take(name).root}")
+    for name in map(Path, names):
+        click.echo(f"take: {Workspace(output / name.parent).take(name.name).root}")
 
 
-COMMANDS = (import_,)
+@click.command("export", epilog="\b\n" + "\n".join(f"{name:12} {kind.summary}" for name, kind in FORMATS.items()))
+@click.argument("workspace", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--format", required=True, type=click.Choice(list(FORMATS), case_sensitive=False), help="See below.")
+@output_option("The folder for the files.")
+@click.option("--simulated", is_flag=True, help="Write what the simulated humanoid does, as <take>-simulated.")
+@click.option("--policy", help="The policy for --simulated, a folder or `pretrained`. Default: the workspace's.")
+@click.option(
+    "--smpl-bones",
+    type=click.Choice(["all", "limbs"]),
+    default="all",
+    show_default=True,
+    help="For amass and phc: which of SMPL's bones point as the body's do. With limbs, its spine keeps its own curve.",
+)
+def export_(**options: Any) -> None:
+    """Write a workspace's takes for other tools, each named after its take."""
+    with ProgressLine() as progress:
+        files = export(progress=progress, **options)
+    for file in files:
+        click.echo(file)
+
+
+COMMANDS = (import_, export_)

@@ -74,8 +74,6 @@ def parse_bvh(text: str) -> tuple[Bvh, int]:
 
 def read_bvh(path: Path) -> tuple[Bvh, int]:
     """`parse_bvh` of a file."""
-    if not path.is_file():
-        raise InputError("no such file")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the file is larger than the limit of {MAX_BYTES >> 30} GiB")
     return parse_bvh(path.read_text(encoding="utf-8-sig", errors="replace"))

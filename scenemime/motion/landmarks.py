@@ -1,6 +1,7 @@
 """Find the same few joints in any human skeleton, and give their motion in metres, Z up, at `FPS`."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +19,7 @@ UNITS = (1.0, 0.01, 0.001, 0.0254, 0.056444, 0.1, 0.3048)
 """Metres per unit of the files in use: m, cm, mm, inches, CMU's own, dm and feet."""
 HUMAN_LEGS = (0.6, 1.1)
 AVERAGE_LEGS = 0.83
+MIN_SECONDS = 0.1
 _HELPERS = re.compile(r"roll|twist|share|helper|^ik|pole|(leg|arm) 0?2\b")
 """Bones that rigs put inside a limb or beside it, and that are no joint of a person."""
 
@@ -32,6 +34,13 @@ class Landmarks:
     """(T, 3) each."""
     rotations: dict[str, np.ndarray]
     """(T, 3, 3) each."""
+
+    @classmethod
+    def sampled(cls, names: Iterable[str], positions: np.ndarray, rotations: np.ndarray, fps: float) -> "Landmarks":
+        """From positions (T, n, 3) and rotations (T, n, 3, 3) at any rate."""
+        positions, rotations, names = _resample(positions, fps), _resample(rotations, fps), list(names)
+        rotations = basis(rotations[..., 0], rotations[..., 1])
+        return cls(*(dict(zip(names, array.swapaxes(0, 1), strict=True)) for array in (positions, rotations)))
 
     @property
     def leg_length(self) -> float:
@@ -63,11 +72,8 @@ def find_landmarks(bvh: Bvh, up: Up | None = None) -> Landmarks:
     if legs < 1e-6:
         raise InputError("the skeleton's legs have no length")
     scale = next((u for u in UNITS if HUMAN_LEGS[0] <= u * legs <= HUMAN_LEGS[1]), AVERAGE_LEGS / legs)
-    turn = Y_UP_TO_Z_UP if (up or _up_axis(named)) == "y" else np.eye(3)
-    positions = _resample(scale * positions @ turn.T, bvh.fps)
-    rotations = _resample(turn @ rotations, bvh.fps)
-    rotations = basis(rotations[..., 0], rotations[..., 1])
-    return Landmarks(*(dict(zip(joints, array.swapaxes(0, 1), strict=True)) for array in (positions, rotations)))
+    turn = Y_UP_TO_Z_UP if (up or up_axis(named, "y")) == "y" else np.eye(3)
+    return Landmarks.sampled(joints, scale * positions @ turn.T, turn @ rotations, bvh.fps)
 
 
 def _match_joints(bvh: Bvh) -> dict[str, int]:
@@ -136,13 +142,18 @@ def _rest_frames(positions: np.ndarray, fps: float) -> int:
     return int(np.flatnonzero(steps > 2 * usual).max(initial=-1)) + 1
 
 
-def _up_axis(positions: dict[str, np.ndarray]) -> Up:
-    """Y, unless the person never stands along Y, and stands along Z with the feet nearer to z = 0 than the head."""
-    feet = (positions["left_ankle"] + positions["right_ankle"]) / 2
-    along = unit(positions["head"] - feet)
-    along_y, along_z = (along[:, 1:] > 0.8).mean(0)
-    grounded = np.abs(np.percentile(feet[:, 2], 10)) < 0.25 * _leg_length(positions)
-    return "z" if along_y < 0.05 < along_z and grounded else "y"
+def standing_shares(positions: dict[str, np.ndarray]) -> dict[Up, float]:
+    """In what share of the frames the body points along each axis, from the feet to the head."""
+    along = unit(positions["head"] - (positions["left_ankle"] + positions["right_ankle"]) / 2)
+    return {"y": (along[:, 1] > 0.8).mean(), "z": (along[:, 2] > 0.8).mean()}
+
+
+def up_axis(positions: dict[str, np.ndarray], usual: Up) -> Up:
+    """The format's usual axis, unless the person never stands along it, and stands along the other, near its zero."""
+    other: Up = "z" if usual == "y" else "y"
+    shares, feet = standing_shares(positions), (positions["left_ankle"] + positions["right_ankle"]) / 2
+    grounded = np.abs(np.percentile(feet[:, "xyz".index(other)], 10)) < 0.25 * _leg_length(positions)
+    return other if shares[usual] < 0.05 < shares[other] and grounded else usual
 
 
 def _resample(values: np.ndarray, fps: float) -> np.ndarray:
@@ -151,6 +162,8 @@ def _resample(values: np.ndarray, fps: float) -> np.ndarray:
         values = gaussian_filter1d(padded, 0.4 * fps / FPS, axis=0)[int(fps) : -int(fps)]
     times = np.arange(len(values)) / fps
     wanted = np.arange(int(times[-1] * FPS + 1e-3) + 1) / FPS
-    if len(wanted) < 4:
+    if len(wanted) <= round(MIN_SECONDS * FPS):
         raise InputError("the motion is shorter than a tenth of a second")
+    if fps == FPS:
+        return values
     return make_interp_spline(times, values, k=min(3, len(values) - 1))(wanted)
