@@ -1,16 +1,16 @@
 """`python -m scenemime_gateway`: the gateway alone."""
 
 import click
-from scenemime_jobs.commands import host_option, port_option
+from scenemime_jobs.commands import port_option
 
 MAX_CONNECTIONS = 1000
 
 
 @click.command()
-@host_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @port_option
 def main(host: str, port: int) -> None:
-    """Serve the REST API until stopped."""
+    """Serve the pages and the REST API until stopped."""
     import uvicorn
     from scenemime_jobs.processes import service
     from scenemime_jobs.settings import load_settings

@@ -9,11 +9,10 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
-from scenemime_jobs.access import service_token
 from scenemime_jobs.settings import Settings
 
 from scenemime.errors import ScenemimeError
-from scenemime_gateway import downloads, jobs, monitoring, problems, tus, uploads
+from scenemime_gateway import downloads, jobs, monitoring, pages, problems, rooms, signing_in, tus, uploads
 from scenemime_gateway.guard import Guard
 from scenemime_gateway.services import Services
 
@@ -49,11 +48,13 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.services = services
     bearer = Security(HTTPBearer(auto_error=False))  # for the schema: `Guard` checks it before any body is read
-    for router in (uploads.router, tus.router, jobs.router, downloads.router, monitoring.router):
-        app.include_router(router, dependencies=[bearer], responses=problems.RESPONSES)
-    app.include_router(monitoring.public, responses=problems.RESPONSES)
+    for part in (rooms, uploads, tus, jobs, downloads, signing_in, monitoring):
+        app.include_router(part.router, dependencies=[bearer], responses=problems.RESPONSES)
+    for router in (signing_in.public, monitoring.public):
+        app.include_router(router, responses=problems.RESPONSES)
+    pages.install(app)
     problems.install(app)
-    app.add_middleware(Guard, token=service_token(settings), requests=services.requests)
+    app.add_middleware(Guard, access=services.access, requests=services.requests)
     return app
 
 

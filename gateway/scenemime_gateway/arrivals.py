@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,10 +17,11 @@ from scenemime_jobs.tables import Upload
 from scenemime_jobs.uploads import Uploads
 
 from scenemime.errors import InputError
-from scenemime_gateway.checking import Checker
+from scenemime_gateway.checking import Checker, Use
 
 STALL_SECONDS = 60.0
 MAX_NAME_BYTES = 255
+_PAUSE_SECONDS = 8.0
 _ROOM_CHECK_BYTES = 4 << 20
 
 
@@ -51,6 +53,12 @@ class Arrivals:
         with suppress(FileNotFoundError):
             return self._path(upload).stat().st_size
         return 0
+
+    def moving(self, upload: Upload) -> bool:
+        """Whether an unfinished upload is being sent or checked, and not waiting for its sender to come back."""
+        with suppress(FileNotFoundError):
+            return upload.id in self._finishing or time.time() - self._path(upload).stat().st_mtime < _PAUSE_SECONDS
+        return False
 
     def interrupt(self, upload: str) -> None:
         """End the request that is writing to an upload. It writes no more after this."""
@@ -92,7 +100,8 @@ class Arrivals:
             return upload
 
     async def _finish(self, upload: Upload) -> Upload:
-        outcome = await self.checker.check(self._path(upload), upload.kind) if self.offset(upload) else None
+        use: Use = "take" if upload.take else "scan" if upload.room else upload.kind
+        outcome = await self.checker.check(self._path(upload), use) if self.offset(upload) else None
         if outcome and outcome.kind == "done":
             return await asyncio.to_thread(self._uploads.accept, upload)
         if outcome and outcome.kind == "failed":

@@ -8,7 +8,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from scenemime_jobs.helper import Helper, Report, serve
 from scenemime_jobs.orders import Outcome
@@ -19,6 +19,9 @@ CHECK_SECONDS = 300.0
 READ_WHOLE_BYTES = 128 << 20
 """Opening a recording reads its whole video, which takes longer than receiving it. Of a larger zip only the index is
 checked: that it is all there, keeps the limits, and holds one recording of a known app. Its job finds other damage."""
+
+Use = Kind | Literal["scan", "take"]
+"""A recording that is sent into a room must also be fit for its place there."""
 
 
 class Checker:
@@ -39,9 +42,9 @@ class Checker:
         for helper in self._helpers:
             helper.stop()
 
-    async def check(self, path: Path, kind: Kind) -> Outcome:
-        """Whether a file can be read as this kind."""
-        return await asyncio.wrap_future(self._threads.submit(self._check, {"path": str(path), "kind": kind}))
+    async def check(self, path: Path, use: Use) -> Outcome:
+        """Whether a file can be read for this use."""
+        return await asyncio.wrap_future(self._threads.submit(self._check, {"path": str(path), "use": use}))
 
     def _check(self, request: dict[str, Any]) -> Outcome:
         helper = self._idle.get()
@@ -56,10 +59,10 @@ class Checker:
 
 
 def _read(request: dict[str, Any], _: Report) -> None:
-    path = Path(request["path"])
-    if request["kind"] == "recording":
-        _read_recording(path)
-    elif request["kind"] == "motion":
+    path, use = Path(request["path"]), request["use"]
+    if use in ("recording", "scan", "take"):
+        _read_recording(path, use)
+    elif use == "motion":
         from scenemime.motion.importing import ImportSettings, read_landmarks
 
         read_landmarks(path, ImportSettings())
@@ -69,13 +72,21 @@ def _read(request: dict[str, Any], _: Report) -> None:
         import_mesh(path)
 
 
-def _read_recording(path: Path) -> None:
-    if path.stat().st_size <= READ_WHOLE_BYTES or not zipfile.is_zipfile(path):
-        formats.open_recording(path).close()
+def _read_recording(path: Path, use: Use) -> None:
+    if path.stat().st_size > READ_WHOLE_BYTES and zipfile.is_zipfile(path):
+        with ExitStack() as resources:
+            archive = files.list_archive(files.file_entry(path), resources)
+            formats.locate(archive, resources, formats.MAX_ARCHIVE_NESTING - 1)
         return
-    with ExitStack() as resources:
-        archive = files.list_archive(files.file_entry(path), resources)
-        formats.locate(archive, resources, formats.MAX_ARCHIVE_NESTING - 1)
+    with formats.open_recording(path) as recording:
+        if use == "scan":
+            from scenemime.scene.reconstruction import check_scan
+
+            check_scan(recording)
+        elif use == "take":
+            from scenemime.perception.stages import PerceptionSettings, frames_to_read
+
+            frames_to_read(path, recording.times[recording.has_colour], PerceptionSettings().max_rate)
 
 
 if __name__ == "__main__":

@@ -1,25 +1,36 @@
 """What every request passes first."""
 
-import secrets
 import time
 
 from prometheus_client import Histogram
-from starlette.datastructures import Headers, MutableHeaders
+from scenemime_jobs.access import Access
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from scenemime_gateway import jobs, tus
+from scenemime_gateway import jobs, pages, rooms, signing_in, tus
 from scenemime_gateway.problems import problem
 
-PUBLIC = "/healthz"
+PUBLIC = "/healthz", "/", signing_in.SIGN_IN
+"""Besides the pages' own files."""
 MAX_JSON_BYTES = 1 << 20
+_TAKING_JSON = jobs.router.prefix, rooms.router.prefix, signing_in.SIGN_IN, signing_in.INVITATIONS
+_DEFAULT_HEADERS = {
+    "Cache-Control": "private, no-cache",
+    "Content-Security-Policy": pages.POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 class Guard:
-    """Refuses a request without the token before reading its body, and times the others."""
+    """Refuses a request without the token before reading its body, and times the others.
 
-    def __init__(self, app: ASGIApp, token: str, requests: Histogram) -> None:
-        self._app, self._token, self._requests = app, token.encode(), requests
+    There are no cookies, so nothing that another site makes a browser send is ever let in.
+    """
+
+    def __init__(self, app: ASGIApp, access: Access, requests: Histogram) -> None:
+        self._app, self._access, self._requests = app, access, requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Handle one connection's request."""
@@ -31,31 +42,38 @@ class Guard:
 
         async def reply(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(
-                    {"X-Content-Type-Options": "nosniff"} | (tus.SENT if resumable else {})
-                )
+                sent = MutableHeaders(scope=message)
+                for name, value in (_DEFAULT_HEADERS | (tus.SENT if resumable else {})).items():
+                    sent.setdefault(name, value)
                 operation = getattr(scope.get("route"), "name", "none")
                 self._requests.labels(operation, message["status"]).observe(time.monotonic() - started)
             await send(message)
 
-        scheme, _, token = headers.get("Authorization", "").partition(" ")
-        if scope["path"] == PUBLIC or (
-            scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), self._token)
-        ):
-            return await self._app(scope, _limited(receive) if scope["path"] == jobs.router.prefix else receive, reply)
+        if self._admits(scope, headers):
+            limited = scope["path"].startswith(_TAKING_JSON)
+            return await self._app(scope, _limited(receive) if limited else receive, reply)
         detail = "the token is missing or wrong; send the header `Authorization: Bearer <token>`"
         await problem(401, detail, {"WWW-Authenticate": "Bearer"})(scope, receive, reply)
 
+    def _admits(self, scope: Scope, headers: Headers) -> bool:
+        path, (scheme, _, token) = scope["path"], headers.get("Authorization", "").partition(" ")
+        if path in PUBLIC or path.startswith(f"{pages.PREFIX}/"):
+            return True
+        if scheme.lower() == "bearer":
+            return self._access.is_token(token)
+        ticket = QueryParams(scope["query_string"]).get("ticket", "")
+        return scope["method"] == "GET" and self._access.is_ticket(ticket, path)
+
 
 def _limited(receive: Receive) -> Receive:
-    """For the one route whose body is held in memory."""
+    """For the routes whose body is held in memory."""
     size = 0
 
     async def counting() -> Message:
         nonlocal size
         message = await receive()
         if (size := size + len(message.get("body", b""))) > MAX_JSON_BYTES:
-            raise HTTPException(413, f"a job's request may have {MAX_JSON_BYTES} bytes at most")
+            raise HTTPException(413, f"a request may have {MAX_JSON_BYTES} bytes at most")
         return message
 
     return counting

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, BackgroundTasks, Depends, Response
 from fastapi.sse import EventSourceResponse
 from scenemime_jobs.errors import NotFoundError, UnavailableError
-from scenemime_jobs.spec import JobSpec
+from scenemime_jobs.spec import Id, JobSpec
 from scenemime_jobs.tables import ACTIVE, JobState
 
 from scenemime_gateway.services import Stores
@@ -32,10 +32,10 @@ def submit_job(
 
 @router.get("")
 def list_jobs(
-    stores: Stores, before: Before = NEWEST, limit: Limit = 50, state: JobState | None = None
+    stores: Stores, before: Before = NEWEST, limit: Limit = 50, state: JobState | None = None, room: Id | None = None
 ) -> Page[JobView]:
-    """All jobs, or those in one state."""
-    return page(stores.jobs.page(before, limit + 1, state), limit, JobView.of)
+    """All jobs, or those in one state or of one room."""
+    return page(stores.jobs.page(before, limit + 1, state=state, room=room), limit, JobView.of)
 
 
 @router.get("/{id}")

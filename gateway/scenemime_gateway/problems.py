@@ -7,14 +7,16 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from scenemime_jobs import errors
+from scenemime_jobs.spec import NAME_PATTERN
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from scenemime.errors import InputError, ScenemimeError
 
 MEDIA_TYPE = "application/problem+json"
+_INVALID = RequestValidationError, ValidationError
 _STATUSES: dict[type[Exception], int] = {
     InputError: 422,
     errors.NotFoundError: 404,
@@ -52,16 +54,23 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) 
 
 def install(app: FastAPI) -> None:
     """Have every error of `app` answered as a problem."""
-    for kind in (ScenemimeError, HTTPException, RequestValidationError, ClientDisconnect, OSError, Exception):
+    for kind in (ScenemimeError, HTTPException, *_INVALID, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, _answer)
+
+
+def _in_words(fault: Mapping[str, Any]) -> str:
+    cause = fault["msg"].removeprefix("Value error, ")
+    if fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        cause = "a name cannot be empty, start with a dot or hold a slash"
+    where = ".".join(map(str, fault["loc"])).removeprefix("body").lstrip(".")
+    return f"{where}: {cause}" if where else cause
 
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
-    if isinstance(error, RequestValidationError):
-        first = error.errors()[0]
-        return problem(422, f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}")
+    if isinstance(error, _INVALID):
+        return problem(422, _in_words(error.errors()[0]))
     if isinstance(error, ClientDisconnect):
         return problem(400, "the body was cut short")
     if isinstance(error, OSError):

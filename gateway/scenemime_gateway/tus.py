@@ -12,7 +12,7 @@ from scenemime_jobs.uploads import KEPT_FOR
 
 from scenemime_gateway.arrivals import checked_name, kind_of
 from scenemime_gateway.services import Services, Stores
-from scenemime_gateway.uploads import raw_body
+from scenemime_gateway.uploads import place_of, raw_body
 from scenemime_gateway.views import IdempotencyKey, RowId, UploadView
 
 VERSION = "1.0.0"
@@ -22,7 +22,12 @@ CHUNK_TYPE = "application/offset+octet-stream"
 router = APIRouter(prefix="/v1/uploads", tags=["tus"])
 Bytes = Annotated[int, Header(ge=0)]
 Metadata = Annotated[
-    str, Header(max_length=4096, pattern=r"^[ -~]*$", description="The ending of `filename` tells what the file is.")
+    str,
+    Header(
+        max_length=4096,
+        pattern=r"^[ -~]*$",
+        description="The ending of `filename` tells what the file is. `room` and `take` are as for a recording.",
+    ),
 ]
 
 
@@ -51,10 +56,13 @@ def begin_upload(
     idempotency_key: IdempotencyKey = None,
 ) -> UploadView:
     """Begin an upload. `Location` ends with its id, which jobs take once all of it has come."""
-    name = checked_name(_filename(upload_metadata) or "recording")
-    upload = Upload(kind=kind_of(name), name=name, size=upload_length, tus_metadata=upload_metadata)
+    filename, room, take = (_value(upload_metadata, key) for key in ("filename", "room", "take"))
+    name, place = checked_name(filename or "recording"), place_of(room, take)
+    upload = Upload(
+        kind="recording" if place else kind_of(name), name=name, size=upload_length, tus_metadata=upload_metadata
+    )
     upload.idempotency_key = idempotency_key or None
-    upload = stores.uploads.create(upload)
+    upload = stores.uploads.create(upload, place)
     response.headers.update({"Location": f"{router.prefix}/{upload.id}"} | _expiry(upload))
     return UploadView.model_validate(upload)
 
@@ -98,9 +106,9 @@ def _expiry(upload: Upload) -> dict[str, str]:
     return {"Upload-Expires": when} if upload.state == "partial" else {}
 
 
-def _filename(metadata: str) -> str:
+def _value(metadata: str, wanted: str) -> str:
     values = {key: value for key, _, value in (pair.strip().partition(" ") for pair in metadata.split(","))}
     try:
-        return base64.b64decode(values.get("filename", ""), validate=True).decode()
+        return base64.b64decode(values.get(wanted, ""), validate=True).decode()
     except ValueError:
-        raise HTTPException(400, "the filename in Upload-Metadata is not UTF-8 in base64") from None
+        raise HTTPException(400, f"the {wanted} in Upload-Metadata is not UTF-8 in base64") from None

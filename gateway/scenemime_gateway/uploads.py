@@ -5,10 +5,11 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
+from scenemime_jobs.places import Place
 from scenemime_jobs.spec import Kind
 from scenemime_jobs.tables import Upload
 
-from scenemime.errors import ScenemimeError
+from scenemime.errors import InputError, ScenemimeError
 from scenemime_gateway.arrivals import checked_name
 from scenemime_gateway.services import Services, Stores
 from scenemime_gateway.views import NEWEST, Before, Limit, Page, RowId, UploadView, page
@@ -16,6 +17,15 @@ from scenemime_gateway.views import NEWEST, Before, Limit, Page, RowId, UploadVi
 router = APIRouter(prefix="/v1", tags=["uploads"])
 
 FileName = Annotated[str, Query(description="The file's name, which messages then use.")]
+RoomName = Annotated[str | None, Query(description="The name of the room to put it in, which is made if it is new.")]
+TakeName = Annotated[str | None, Query(description="The name of its take there. Without one it is the room's scan.")]
+
+
+def place_of(room: str | None, take: str | None) -> Place | None:
+    """Where the sender wants a recording, if anywhere."""
+    if take and not room:
+        raise InputError("a take belongs to a room; name that too")
+    return Place(room=room, take=take or None) if room else None
 
 
 def raw_body(media_type: str) -> dict[str, Any]:
@@ -27,9 +37,11 @@ _WHOLE: dict[str, Any] = {"status_code": 201, "openapi_extra": raw_body("applica
 
 
 @router.post("/recordings", **_WHOLE)
-async def upload_recording(request: Request, stores: Stores, name: FileName = "recording") -> UploadView:
+async def upload_recording(
+    request: Request, stores: Stores, name: FileName = "recording", room: RoomName = None, take: TakeName = None
+) -> UploadView:
     """The body is one recording: a zip or tar archive of what a phone app wrote, or a video."""
-    return await _receive(request, stores, "recording", name)
+    return await _receive(request, stores, "recording", name, place_of(room, take))
 
 
 @router.post("/motions", **_WHOLE)
@@ -63,11 +75,12 @@ async def delete_upload(id: RowId, stores: Stores) -> None:
     await asyncio.to_thread(stores.uploads.delete, id)
 
 
-async def _receive(request: Request, stores: Services, kind: Kind, name: str) -> UploadView:
+async def _receive(request: Request, stores: Services, kind: Kind, name: str, place: Place | None = None) -> UploadView:
     if request.headers.get("Content-Type", "").startswith("multipart/"):
         raise HTTPException(415, "send the file itself as the body, not a form; in Shortcuts, choose File")
     size = int(length) if (length := request.headers.get("Content-Length")) else None
-    upload = await asyncio.to_thread(stores.uploads.create, Upload(kind=kind, name=checked_name(name), size=size))
+    upload = Upload(kind=kind, name=checked_name(name), size=size)
+    upload = await asyncio.to_thread(stores.uploads.create, upload, place)
     try:
         await stores.arrivals.append(upload, 0, request.stream())
         return UploadView.model_validate(await stores.arrivals.finish(upload))

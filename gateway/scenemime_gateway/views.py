@@ -7,11 +7,11 @@ from typing import Annotated, Generic, Self, TypeVar
 from fastapi import Header, Path, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict
 from scenemime_jobs.spec import JobSpec, Kind
-from scenemime_jobs.tables import ACTIVE, Job, JobState, TaskState, Upload, UploadState
+from scenemime_jobs.tables import ACTIVE, Job, JobState, Room, TaskState, Upload, UploadState
 
 NEWEST = 2**31 - 1
 _Item = TypeVar("_Item")
-_Row = TypeVar("_Row", Job, Upload)
+_Row = TypeVar("_Row", Job, Room, Upload)
 
 Utc = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=UTC))]
 RowId = Annotated[str, Path(pattern=r"^[^\x00]*$")]
@@ -39,6 +39,10 @@ class UploadView(View):
     state: UploadState
     error: str | None
     """Why it is refused."""
+    room: str | None
+    take: str | None
+    phone: str | None
+    """Its name in its take: a, b and so on."""
     created: Utc
 
 
@@ -53,10 +57,20 @@ class TaskView(View):
     message: str
 
 
+class CurveView(View):
+    """How one figure has moved in one phase of training."""
+
+    phase: str
+    name: str
+    points: list[tuple[int, float]]
+    """Samples and value."""
+
+
 class JobView(View):
     """A job."""
 
     id: str
+    room: str | None
     state: JobState
     stage: str | None
     """The first of the stages that are running, or the one that failed."""
@@ -70,6 +84,8 @@ class JobView(View):
     warnings: list[str]
     metrics: dict[str, float]
     """Of training, live: `samples`, `eval/success`, `eval/mpjpe_global_mm` and the `train/` curves."""
+    curves: list[CurveView]
+    """Of `eval/success`, `eval/mpjpe_global_mm` and `train/reward`, live."""
     created: Utc
     finished: Utc | None
     request: JobSpec
@@ -82,13 +98,14 @@ class JobView(View):
         current = next((task for task in tasks if task.state == wanted), None)
         done = sum(task.weight * (1 if task.state == "refused" else task.progress) for task in tasks)
         return cls(
-            **{name: getattr(job, name) for name in ("id", "state", "error", "created", "finished", "tasks")},
+            **{name: getattr(job, name) for name in ("id", "room", "state", "error", "created", "finished", "tasks")},
             stage=current.name if current else None,
             message=current.message if current else "",
             progress=done / sum(task.weight for task in tasks),
             refused={t.take: t.message for t in tasks if t.take and t.state == "refused" and t.message},
             warnings=list(dict.fromkeys(warning for task in tasks for warning in task.warnings)),
             metrics={name: value for task in tasks for name, value in task.metrics.items()},
+            curves=[CurveView(**curve) for task in tasks for curve in task.curves],
             request=JobSpec(**job.spec),
         )
 

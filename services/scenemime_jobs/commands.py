@@ -6,26 +6,27 @@ from typing import Any
 
 import click
 
-host_option = click.option(
-    "--host", default="127.0.0.1", show_default=True, help="The address to listen on; 0.0.0.0 lets phones in."
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="Of the pages and REST."
 )
-port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="Of REST.")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@host_option
+@click.option("--lan", is_flag=True, help="Let the phones on this network in, and show a QR code that signs them in.")
+@click.option("--host", help="The address to listen on. Default: 127.0.0.1, or with --lan all.")
 @port_option
 @click.option("--data", type=_FOLDER, help="Where jobs and files are kept. Default: the user's data folder.")
 @click.option("--policy-port", type=click.IntRange(0, 65535), help="Of gRPC. Default: 50051, or any if that is taken.")
 @click.option("--workers", type=click.IntRange(1, 64), help="Stages that run at once. Default: one a core, 2 to 4.")
-def up(host: str, port: int, data: Path | None, policy_port: int | None, workers: int | None) -> None:
+def up(lan: bool, host: str | None, port: int, data: Path | None, policy_port: int | None, workers: int | None) -> None:
     """Run the gateway, the queue, workers, the trainer and the policy server, until Ctrl-C."""
     from scenemime_jobs import up as services
     from scenemime_jobs.settings import load_settings
 
     workers = workers or min(max(os.cpu_count() or 1, 2), 4)
-    services.up(load_settings(data=data), host, port, policy_port, workers, click.echo)
+    host = host or ("0.0.0.0" if lan else "127.0.0.1")
+    services.up(load_settings(data=data), host, port, policy_port, workers, lan, click.echo)
 
 
 @click.command()

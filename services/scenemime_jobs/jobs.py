@@ -10,7 +10,7 @@ from scenemime_jobs.files import FileStore
 from scenemime_jobs.schedule import advance, end
 from scenemime_jobs.settings import Settings
 from scenemime_jobs.spec import JobSpec, job_key, prerequisites
-from scenemime_jobs.tables import ACTIVE, Job, JobState, Task, Upload, new_id
+from scenemime_jobs.tables import ACTIVE, Job, Task, Upload, new_id
 
 
 class Jobs:
@@ -19,15 +19,19 @@ class Jobs:
     def __init__(self, settings: Settings, database: Database, files: FileStore) -> None:
         self._settings, self._database, self._files = settings, database, files
 
-    def submit(self, spec: JobSpec, idempotency_key: str | None = None) -> Job:
-        """Queue a job, or return the one that has this key."""
+    def submit(self, spec: JobSpec, idempotency_key: str | None = None, room: str | None = None) -> Job:
+        """Queue a job; or return the one that has this key, or the same one that has not ended in this room."""
         with self._database.writing() as session:
             if idempotency_key and (earlier := session.scalar(_jobs().filter_by(idempotency_key=idempotency_key))):
                 if JobSpec(**earlier.spec) != spec:
                     raise ConflictError(f"this Idempotency-Key was used for another request, job {earlier.id}")
                 return earlier
+            for other in session.scalars(_jobs().where(Job.room == room, Job.state.in_(ACTIVE))) if room else ():
+                if JobSpec(**other.spec) == spec:
+                    return other
             keys = self._admit(session, spec)
             job = Job(id=new_id(), idempotency_key=idempotency_key, spec=spec.model_dump(), keys=keys, scan=spec.scan)
+            job.room, job.export_of = room, spec.workspaces[0] if spec.export else None
             stages = spec.stages(job.id, self._files.root, keys)
             needs = prerequisites(stages)
             job.tasks = [
@@ -43,11 +47,11 @@ class Jobs:
         with self._database.reading() as session:
             return _find(session, job)
 
-    def page(self, before: int, limit: int, state: JobState | None = None) -> list[Job]:
-        """The newest jobs whose number is below `before`."""
+    def page(self, before: int, limit: int, **having: str | None) -> list[Job]:
+        """The newest jobs whose number is below `before`, and whose columns have those values that are not None."""
         query = _jobs().where(Job.number < before).order_by(Job.number.desc()).limit(limit)
         with self._database.reading() as session:
-            return list(session.scalars(query.filter_by(state=state) if state else query))
+            return list(session.scalars(query.filter_by(**{name: v for name, v in having.items() if v is not None})))
 
     def counts(self) -> dict[str, int]:
         """How many jobs are in each state."""
@@ -87,13 +91,15 @@ class Jobs:
         return found
 
     def delete(self, job: str) -> None:
-        """Delete a job that has ended, with its files."""
+        """Delete a job that has ended, with its files and its exports."""
         with self._database.writing() as session:
             found = _find(session, job)
             if found.state in ACTIVE:
                 raise ConflictError(f"job {job} is {found.state}; cancel it first")
+            for doomed in (found, *session.scalars(_jobs().filter_by(export_of=job))):
+                end(doomed, "cancelled")
+                doomed.deleted, doomed.idempotency_key = True, None
             refuse_if_in_use(session, job)
-            found.deleted, found.idempotency_key = True, None
         self.purge()
 
     def purge(self) -> None:

@@ -24,6 +24,8 @@ class Status:
     progress: float = 0.0
     message: str = "starting"
     metrics: dict[str, float] = field(default_factory=dict)
+    curves: list[dict[str, Any]] = field(default_factory=list)
+    """Of training: each has its `phase`, its `name`, and `points` of samples and value."""
     warnings: list[str] = field(default_factory=list)
 
 

@@ -10,8 +10,6 @@ from scenemime_jobs.orders import Order, Outcome, Status
 from scenemime_jobs.tables import ACTIVE, Job, JobState, Task, new_id, now
 
 MAX_TRIES = 4
-LEASE_SECONDS = 20.0
-"""A task whose worker has sent no heartbeat for this long goes to another."""
 
 
 class Schedule:
@@ -57,7 +55,7 @@ class Schedule:
                     _note(task, status)
                 _settle(task, outcome)
 
-    def recover(self, lease_seconds: float = LEASE_SECONDS) -> None:
+    def recover(self, lease_seconds: float) -> None:
         """Take tasks back from silent workers. Silence is timed between calls of this, so no clocks need agree."""
         heard, self._heard = self._heard, {}  # if the store is away, so are the heartbeats: start timing anew
         with self._database.reading() as session:
@@ -96,7 +94,8 @@ def _leased(session: Session, lease: str) -> Task | None:
 
 def _note(task: Task, status: Status) -> None:
     task.progress, task.message = status.progress, storable(status.message)
-    task.metrics, task.warnings = status.metrics or task.metrics, status.warnings
+    task.metrics, task.curves = status.metrics or task.metrics, status.curves or task.curves
+    task.warnings = status.warnings
 
 
 def storable(text: str) -> str:

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from scenemime.errors import InputError
 
 PREFIX = "SCENEMIME_"
+ORIGIN_PATTERN = r"^https?://[A-Za-z0-9._:\[\]-]{1,260}$"
 
 
 class Settings(BaseSettings):
@@ -27,6 +28,16 @@ class Settings(BaseSettings):
     """`up` starts a server if there is none."""
     token: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     """By default one is made, and kept in `data`."""
+    public_url: str | None = Field(None, pattern=ORIGIN_PATTERN)
+    """Where phones reach the gateway, for the pages to tell when they are opened on loopback. `up --lan` sets it."""
+    policy_port: int = Field(50051, ge=1, le=65535)
+    """Where the pages say that robots connect. `up` sets it."""
+    lease_seconds: float = Field(20.0, ge=3)
+    """A task whose worker has sent no heartbeat for this long goes to another."""
+    idle_seconds: float = Field(15.0, ge=0)
+    """After this long without work a stage's process is ended, which gives its memory and its GPU back."""
+    checkpoint_seconds: float = Field(20.0, gt=0)
+    """The most training that a killed trainer loses."""
     max_upload_bytes: int = Field(16 << 30, gt=0)
     max_open_uploads: int = Field(1000, gt=0)
     """That are begun and not finished."""

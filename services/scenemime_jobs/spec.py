@@ -1,5 +1,7 @@
 """What a job is asked to do, and the library's stages that do it."""
 
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -7,46 +9,123 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from scenemime import imports, pipeline
 from scenemime.capture import MAX_TAKES, Capture
+from scenemime.errors import InputError
+from scenemime.export import FORMATS, export
 from scenemime.learn.options import MAX_MINUTES, TrainSettings
-from scenemime.mocap.stages import MAX_PHONES
+from scenemime.mocap.stages import MAX_PHONES, CalibrationSettings, FitSettings
+from scenemime.perception.stages import MAX_SECONDS
 from scenemime.stage import Stage
 from scenemime.workspace import Workspace
 
 JOBS = "jobs"
 """The file store's folder of workspaces."""
+EXPORT = "export"
+"""The folder in which an export's job has its files."""
 NAME_PATTERN = r"^[^./\\\x00-\x1f\x7f][^/\\\x00-\x1f\x7f]*$"
 """One part of a path that is not hidden, so it cannot leave its folder."""
+EXPORTED = [name for name in FORMATS if name != "dataset"]
+"""A data set holds the footage, which never leaves the service."""
 
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=60)]
 Kind = Literal["recording", "motion", "mesh"]
-Phones = Annotated[dict[Name, Id], Field(min_length=2, max_length=MAX_PHONES)]
+Phones = Annotated[dict[Name, Id], Field(min_length=1, max_length=MAX_PHONES)]
+Seconds = Annotated[float, Field(ge=-MAX_SECONDS, le=MAX_SECONDS)]
 
 
-class JobSpec(BaseModel):
-    """A job starts from one of `scan`, `motions` and `workspaces`."""
+class Strict(BaseModel):
+    """A request. A key that is misspelt is refused."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Adjustment(Strict):
+    """What `scenemime run` takes as `--trim`, `--offset` and `--person`, for one take."""
+
+    start_s: Seconds = 0.0
+    """Keep the motion from here, on the clock of the first phone by name."""
+    end_s: Seconds | None = None
+    offsets: dict[Name, Seconds] = Field({}, max_length=MAX_PHONES)
+    """By phone: how much later than the first one it started, in place of the sync that is found."""
+    person: int = Field(0, ge=0, le=99)
+    """0 is the person whom the phones aim at, 1 the next."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        try:
+            self.fit()
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+    def check_phones(self, take: str, phones: Iterable[str]) -> None:
+        """Refuse an offset that is for none of a take's later phones."""
+        if wrong := sorted(self.offsets.keys() - sorted(phones)[1:]):
+            raise InputError(f"take {take}: an offset is given for {wrong[0]}, which is none of its later phones")
+
+    def calibration(self) -> CalibrationSettings:
+        """As the library takes it."""
+        return CalibrationSettings(offsets=self.offsets, person=self.person)
+
+    def fit(self) -> FitSettings:
+        """As the library takes it."""
+        return FitSettings(self.start_s, self.end_s)
+
+
+class Export(Strict):
+    """As for `scenemime export`."""
+
+    format: str = Field(json_schema_extra={"enum": [*EXPORTED]})
+    simulated: bool = False
+    """What the humanoid does, in place of the captured motion."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.format not in EXPORTED:
+            raise ValueError(f"choose a format from {', '.join(EXPORTED)}")
+        return self
+
+    def stage(self, source: Workspace, output: Path) -> Stage:
+        """The stage that writes a finished workspace's takes into `output`."""
+        inputs = (source.scene.root, source.root / "takes", *[source.policy] * self.simulated)
+        return Stage(EXPORT, partial(export, source.root, self.format, output, self.simulated), inputs, (output,), self)
+
+
+class JobOptions(Strict):
+    """How far a job goes, and how it trains."""
+
+    until: Literal["scene", "motion", "policy"] = "policy"
+    """The last result to make."""
+    minutes: float | None = Field(None, ge=0, le=MAX_MINUTES)
+    """The longest that training may take."""
+    recipe: Literal["finetune", "scratch", "full"] = "finetune"
+    """As for `scenemime train`; so are the rest."""
+    preset: Literal["cpu", "paper"] = "cpu"
+    style: float = Field(0.0, ge=0, le=1)
+    seed: int = Field(0, ge=0, le=2**32)
+
+    def training(self) -> TrainSettings:
+        """As the library takes them."""
+        return TrainSettings(**self.model_dump(include=JobOptions.model_fields.keys() - {"until"}))
+
+
+class JobSpec(JobOptions):
+    """A job starts from recordings, from `motions` or from `workspaces`."""
 
     scan: Id | None = None
     """The recording of the room."""
     takes: dict[Name, Phones] = Field({}, max_length=MAX_TAKES)
     """The recordings that were filmed in it, by take and then by phone."""
+    adjustments: dict[Name, Adjustment] = Field({}, max_length=MAX_TAKES)
+    """By take."""
     motions: dict[Name, Id] = Field({}, max_length=MAX_TAKES)
     """BVH files, by take."""
     mesh: Id | None = None
     """The room of those motions. Without it they play on a bare floor."""
     workspaces: list[Id] = Field([], max_length=MAX_TAKES)
     """Jobs that have succeeded, to train one policy on all their takes."""
-    until: Literal["scene", "motion", "policy"] = "policy"
-    """The last result to make."""
-    minutes: float | None = Field(None, ge=0, le=MAX_MINUTES)
-    """The longest that training may take."""
-    recipe: Literal["finetune", "scratch", "full"] = "finetune"
-    """As for `scenemime train`; so are `preset`, `style` and `seed`."""
-    preset: Literal["cpu", "paper"] = "cpu"
-    style: float = Field(0.0, ge=0, le=1)
-    seed: int = Field(0, ge=0, le=2**32)
+    export: Export | None = None
+    """In place of training: write the takes of the one job in `workspaces` in another format."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -58,6 +137,10 @@ class JobSpec(BaseModel):
             raise ValueError(f"a {self.until} needs takes; for the room alone, set until to scene")
         if (self.motions and self.until == "scene") or (self.workspaces and self.until != "policy"):
             raise ValueError(f"this job makes no {self.until}")
+        if self.export and len(self.workspaces) != 1:
+            raise ValueError("an export is of one job; name it in workspaces")
+        if unknown := sorted(self.adjustments.keys() - self.takes.keys()):
+            raise ValueError(f"there is no take {unknown[0]} to adjust")
         return self
 
     def uploads(self) -> list[tuple[str, Kind]]:
@@ -71,15 +154,24 @@ class JobSpec(BaseModel):
     def stages(self, job: str, root: Path, keys: dict[str, str]) -> list[Stage]:
         """The library's stages, on a file store whose local folder is `root`. `keys` places each upload in it."""
         workspace, paths = Workspace(root / job_key(job)), {upload: root / key for upload, key in keys.items()}
-        training = TrainSettings(self.recipe, self.minutes, preset=self.preset, style=self.style, seed=self.seed)
-        settings = pipeline.RunSettings(self.until, training=training)
+        for take, adjustment in self.adjustments.items():
+            adjustment.check_phones(take, self.takes[take])
+        settings = pipeline.RunSettings(
+            self.until,
+            calibration={take: adjustment.calibration() for take, adjustment in self.adjustments.items()},
+            fit={take: adjustment.fit() for take, adjustment in self.adjustments.items()},
+            training=self.training(),
+        )
         if self.scan:
             takes = {take: {p: paths[phones[p]] for p in sorted(phones)} for take, phones in sorted(self.takes.items())}
             return pipeline.plan(Capture(paths[self.scan], takes), workspace, settings)
         if self.motions:
             files = {take: paths[upload] for take, upload in self.motions.items()}
             return imports.plan_import(files, paths[self.mesh] if self.mesh else None, workspace, settings)
-        return pipeline.plan_training([root / job_key(source) for source in self.workspaces], workspace, training)
+        sources = [root / job_key(source) for source in self.workspaces]
+        if self.export:
+            return [self.export.stage(Workspace(sources[0]), workspace.root / EXPORT)]
+        return pipeline.plan_training(sources, workspace, settings.training)
 
 
 def job_key(job: str) -> str:

@@ -4,7 +4,7 @@ import uuid
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, String, Text
+from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, String, Text, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from scenemime_jobs.spec import Kind
@@ -46,6 +46,10 @@ class Upload(Base):
     state: Mapped[UploadState] = mapped_column(String(16), default="partial", index=True)
     error: Mapped[str | None] = mapped_column(Text)
     created: Mapped[datetime] = mapped_column(DateTime, default=now)
+    room: Mapped[str | None] = mapped_column(String(32), index=True)
+    """If it has a room and no take, it is that room's scan."""
+    take: Mapped[str | None] = mapped_column(String(32), index=True)
+    phone: Mapped[str | None] = mapped_column(Text)
 
     @property
     def folder(self) -> str:
@@ -56,6 +60,43 @@ class Upload(Base):
     def key(self) -> str:
         """Where it lies in the file store."""
         return f"{self.folder}/{self.name}"
+
+
+class Named:
+    """What rooms and takes have in common."""
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(String(32), unique=True)
+    name: Mapped[str] = mapped_column(Text)
+    key: Mapped[str] = mapped_column(Text)
+    """The name without regard to letter case."""
+    created: Mapped[datetime] = mapped_column(DateTime, default=now)
+
+
+class Take(Named, Base):
+    """One performance, which one or more phones have filmed."""
+
+    __tablename__ = "takes"
+    __table_args__ = (UniqueConstraint("room_number", "key"),)
+
+    room_number: Mapped[int] = mapped_column(ForeignKey("rooms.number"))
+    adjustment: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class Room(Named, Base):
+    """A scan, and the takes that were filmed there."""
+
+    __tablename__ = "rooms"
+    __table_args__ = (UniqueConstraint("key"),)
+
+    takes: Mapped[list[Take]] = relationship(order_by=Take.number, cascade="all, delete-orphan")
+    uploads: Mapped[list[Upload]] = relationship(
+        primaryjoin="Room.id == foreign(Upload.room)", order_by=Upload.number, viewonly=True
+    )
+
+    def at(self, take: str | None) -> list[Upload]:
+        """The uploads of a take, by its id, or with None those of the scan."""
+        return [upload for upload in self.uploads if upload.take == take]
 
 
 class Job(Base):
@@ -70,6 +111,9 @@ class Job(Base):
     keys: Mapped[dict[str, str]] = mapped_column(JSON)
     """Where each upload and workspace that it reads lies in the file store, by id."""
     scan: Mapped[str | None] = mapped_column(String(32), index=True)
+    room: Mapped[str | None] = mapped_column(String(32), index=True)
+    export_of: Mapped[str | None] = mapped_column(String(32), index=True)
+    """The job whose motions it exports, and with which it is deleted."""
     state: Mapped[JobState] = mapped_column(String(16), default="queued", index=True)
     deleted: Mapped[bool] = mapped_column(default=False, index=True)
     """Its row stays until no worker can write into its folder any more."""
@@ -101,5 +145,6 @@ class Task(Base):
     progress: Mapped[float] = mapped_column(default=0.0)
     message: Mapped[str] = mapped_column(Text, default="")
     metrics: Mapped[dict[str, float]] = mapped_column(JSON, default=dict)
+    curves: Mapped[list[dict[str, Any]]] = mapped_column(JSON, default=list, server_default="[]")
     warnings: Mapped[list[str]] = mapped_column(JSON, default=list)
     job: Mapped[Job] = relationship(back_populates="tasks")

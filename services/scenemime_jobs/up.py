@@ -15,20 +15,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from scenemime.errors import InputError, SetupError
 from scenemime.storage import exclusive
-from scenemime_jobs.access import service_token
+from scenemime_jobs.access import Access, service_token
 from scenemime_jobs.broker import Broker
 from scenemime_jobs.database import Database
 from scenemime_jobs.files import policy_store
+from scenemime_jobs.lan import lan_addresses, qr_text
 from scenemime_jobs.processes import how_it_ended, kill_group, python_module, spawn
 from scenemime_jobs.settings import PREFIX, Settings
 from scenemime_jobs.spec import JOBS
 
 logger = logging.getLogger(__name__)
 
-POLICY_PORT = 50051
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+"""The hosts that stand for all of a machine's addresses, each with its loopback."""
 _STOP_SECONDS = 8.0
 _RESTART_SECONDS = 3.0
 """The least time between two starts of one service."""
@@ -55,9 +58,15 @@ class Part:
 
 
 def up(
-    settings: Settings, host: str, port: int, policy_port: int | None, workers: int, say: Callable[[str], None]
+    settings: Settings,
+    host: str,
+    port: int,
+    policy_port: int | None,
+    workers: int,
+    lan: bool,
+    say: Callable[[str], None],
 ) -> None:
-    """Run until SIGINT, SIGTERM or SIGHUP. Once jobs can run, `say` gets the addresses and the token."""
+    """Run until SIGINT, SIGTERM or SIGHUP. Once jobs can run, `say` gets the addresses, the token and a link."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
@@ -65,7 +74,10 @@ def up(
     with exclusive(settings.data):
         database.migrate()
         port, parts = _free_port(host, port), list[Part]()
-        policy_port = _free_port(host, *([POLICY_PORT, 0] if policy_port is None else [policy_port]))
+        policy_port = _free_port(host, *([settings.policy_port, 0] if policy_port is None else [policy_port]))
+        origins = [_origin(name, port) for name in (_lan_hosts(host) if lan else [_EVERYWHERE.get(host, host)])]
+        public_url = settings.public_url or (origins[0] if lan else None)
+        settings = settings.model_copy(update={"public_url": public_url, "policy_port": policy_port})
         if not settings.redis_url:
             parts, redis_url = _embedded_redis(settings.data)
             settings = settings.model_copy(update={"redis_url": redis_url})
@@ -78,13 +90,35 @@ def up(
             Part("trainer", python_module("scenemime_trainer")),
             *_policy_parts(settings, host, policy_port),
         ]
-        shown = f"[{host}]" if ":" in host else host
-        banner = f"address: http://{shown}:{port}\npolicies: {shown}:{policy_port} (gRPC)\ntoken: {given['token']}"
+        banner = _banner(Access(given["token"]), [public_url or origins[0], *origins], policy_port, lan)
         _supervise(parts, environment, partial(_answering, host, port, policy_port), stopping, partial(say, banner))
 
 
+def _lan_hosts(host: str) -> list[str]:
+    if host in ("localhost", *_EVERYWHERE.values()):
+        raise InputError(f"no phone can reach {host}; with --lan, leave --host out or give an address of the network")
+    if not (hosts := lan_addresses() if host in _EVERYWHERE else [host]):
+        raise SetupError("this machine is on no network; join the phones' Wi-Fi, or leave --lan out")
+    return hosts
+
+
+def _origin(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _banner(access: Access, origins: list[str], policy_port: int, lan: bool) -> str:
+    first, *others = dict.fromkeys(origins)
+    link, policies = access.invitation(first), _origin(urlsplit(origins[1]).hostname or "", policy_port)
+    lines = [f"address: {first}", f"policies: {policies.removeprefix('http://')} (gRPC)", f"token: {access.token}"]
+    if lan:
+        lines += [qr_text(link), "Point each phone's camera at this code. The phones must be on the same network."]
+    if others:
+        lines.append(f"If the page does not open, give --host another of this machine's addresses: {' '.join(others)}")
+    return "\n".join([*lines, f"open: {link}"])
+
+
 def _answering(host: str, port: int, policy_port: int) -> bool:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = _EVERYWHERE.get(host, host)
     with (
         suppress(OSError),
         socket.create_connection((host, policy_port), 5),

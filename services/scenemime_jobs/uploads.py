@@ -9,6 +9,7 @@ from scenemime_jobs.database import Database
 from scenemime_jobs.errors import BusyError, ConflictError, NotFoundError, TooLargeError
 from scenemime_jobs.files import FileStore
 from scenemime_jobs.jobs import refuse_if_in_use
+from scenemime_jobs.places import Place, locate, occupy, vacate
 from scenemime_jobs.schedule import storable
 from scenemime_jobs.settings import Settings
 from scenemime_jobs.tables import Upload, new_id, now
@@ -23,19 +24,23 @@ class Uploads:
     def __init__(self, settings: Settings, database: Database, files: FileStore) -> None:
         self._settings, self._database, self._files = settings, database, files
 
-    def create(self, upload: Upload) -> Upload:
+    def create(self, upload: Upload, place: Place | None = None) -> Upload:
         """Store a new upload, or return the one that has its idempotency key."""
         self.check_size(upload.size or 0)
         with self._database.writing() as session:
+            if place:
+                locate(session, upload, place)
             key = upload.idempotency_key
             if key and (earlier := session.scalar(select(Upload).filter_by(idempotency_key=key))):
-                if (earlier.kind, earlier.size) != (upload.kind, upload.size):
-                    raise ConflictError("this Idempotency-Key was used for another file")
+                if any(getattr(earlier, name) != getattr(upload, name) for name in ("kind", "size", "room", "take")):
+                    raise ConflictError("this Idempotency-Key was used for another file or place")
                 return earlier
             self._files.require_room(upload.size or 0)
             limit = self._settings.max_open_uploads
             if (session.scalar(select(func.count()).where(Upload.state == "partial")) or 0) >= limit:
                 raise BusyError(f"{limit} uploads are unfinished; finish or delete some")
+            if place:
+                occupy(session, upload)
             upload.id = new_id()
             session.add(upload)
         return upload
@@ -79,6 +84,7 @@ class Uploads:
         with self._database.writing() as session:
             found = _find(session, upload)
             refuse_if_in_use(session, upload)
+            vacate(session, found)
             found.state, found.error, found.idempotency_key = "refused", f"upload {upload} is being deleted", None
         self._files.remove(found.folder)  # which may be slow, and must not keep other writers waiting
         with self._database.writing() as session:

@@ -1,17 +1,17 @@
 """The process in which training runs. It reports live metrics, and stores each checkpoint for the next try."""
 
-import math
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 from scenemime_jobs.errors import UnavailableError
 from scenemime_jobs.files import FileStore
 from scenemime_jobs.helper import serve
+from scenemime_jobs.settings import load_settings
 from scenemime_workers.stage import run_order
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from scenemime.workspace import Workspace
+from scenemime_trainer.curves import TrainingLog
 
 
 class TrainingObserver:
@@ -19,26 +19,21 @@ class TrainingObserver:
 
     def __init__(self, workspace: Workspace, files: FileStore) -> None:
         self._policy, self._files = workspace.policy, files
-        self._logs: dict[Path, LegacyEventFileLoader] = {}
-        self._metrics: dict[str, float] = {}
-        self._stored = 0
+        self._log, self._stored = TrainingLog(workspace.policy), 0
 
-    def __call__(self) -> dict[str, float]:
-        """The newest value of each TensorBoard curve, and the number of samples at which it was logged."""
-        for log in sorted(self._policy.rglob("events.out.tfevents.*"), key=lambda path: path.name):
-            if log not in self._logs:
-                self._logs[log] = LegacyEventFileLoader(str(log))
-            for event in self._logs[log].Load():
-                for value in event.summary.value:
-                    if math.isfinite(value.simple_value):
-                        self._metrics |= {value.tag: value.simple_value, "samples": event.step}
+    def __call__(self) -> dict[str, Any]:
+        """Store a new checkpoint, and return the metrics and curves as they are now."""
+        self._log.read()
         saved = max((path.stat().st_mtime_ns for path in self._policy.rglob("[!.]*.safetensors")), default=0)
         if saved != self._stored:
             self._stored = saved
             with suppress(UnavailableError):  # no reason to stop training: the next checkpoint may get through
                 self._files.push(self._files.key(self._policy))
-        return dict(self._metrics)
+        return {"metrics": dict(self._log.metrics), "curves": self._log.curves()}
 
 
 if __name__ == "__main__":
+    from scenemime.learn import phase
+
+    phase.CHECKPOINT_SECONDS = load_settings().checkpoint_seconds
     serve("training", partial(run_order, observer=TrainingObserver))

@@ -22,8 +22,8 @@ from scenemime.workspace import Workspace
 MAX_WARNINGS = 20
 _REPORT_SECONDS = 0.2
 
-Observer = Callable[[], dict[str, float]]
-"""Called as a stage makes progress. Returns its live metrics."""
+Observer = Callable[[], dict[str, Any]]
+"""Called as a stage makes progress, and after it. Returns more fields of its `Status`."""
 
 
 class _Reporter(logging.Handler):
@@ -37,7 +37,10 @@ class _Reporter(logging.Handler):
     def progress(self, done: float, message: str) -> None:
         if done >= 1 or time.monotonic() - self._sent > _REPORT_SECONDS:
             message = self.relative(message.removeprefix(f"{self._stage}: "))
-            self._send(progress=min(max(float(done), 0.0), 1.0), message=message, metrics=self._observe())
+            self._send(progress=min(max(float(done), 0.0), 1.0), message=message, **self._observe())
+
+    def finish(self) -> None:
+        self._send(**self._observe())
 
     def emit(self, record: logging.LogRecord) -> None:
         warnings = dict.fromkeys([*self._status.warnings, self.relative(record.getMessage())])
@@ -63,10 +66,11 @@ def run_order(
     files.require_room()
     logging.getLogger("scenemime").addHandler(reporter)
     try:
-        if order.same_scan and stage.outputs[0].is_relative_to(workspace.scene.root):
+        if order.same_scan and (stage.kind == "gpu" or stage.outputs[0].is_relative_to(workspace.scene.root)):
             _borrow(stage, workspace, order.same_scan, files)
         _pull(stage, workspace, files)
         stage.run(workspace, reporter.progress)
+        reporter.finish()
         files.push(job_key(order.job))
     except InputError as error:
         raise InputError(reporter.relative(str(error))) from error
@@ -77,7 +81,7 @@ def run_order(
 
 def _borrow(stage: Stage, workspace: Workspace, job: str, files: FileStore) -> None:
     """Copy another job's result of this stage with its stamp, by which the stage then tells whether it will do."""
-    with suppress(FileNotFoundError):  # that job was deleted just now
+    with suppress(FileNotFoundError):  # that job has no such take, or was deleted just now
         for path in (*stage.outputs, workspace.stamp(stage.name)):
             files.copy(f"{job_key(job)}/{path.relative_to(workspace.root)}", files.key(path))
 

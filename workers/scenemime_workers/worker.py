@@ -19,22 +19,20 @@ from scenemime_jobs.database import Database
 from scenemime_jobs.errors import UnavailableError
 from scenemime_jobs.helper import Helper
 from scenemime_jobs.orders import Order, Outcome, Status
-from scenemime_jobs.schedule import LEASE_SECONDS, Schedule
+from scenemime_jobs.schedule import Schedule
 from scenemime_jobs.settings import Settings
 from scenemime_jobs.tables import new_id
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1.0
-IDLE_SECONDS = 15.0
-"""After this long without work the stage's process is ended, which gives its memory and its GPU back."""
 
 
 class Worker:
     """Runs the tasks of some queues, one at a time, each in a process of `module`."""
 
     def __init__(self, settings: Settings, queues: list[str], module: str) -> None:
-        self._queues, self._name, self._broker = queues, new_id(), Broker(settings)
+        self._settings, self._queues, self._name, self._broker = settings, queues, new_id(), Broker(settings)
         database = Database(settings)
         database.migrate()
         self._schedule = Schedule(database)
@@ -76,7 +74,7 @@ class Worker:
                 self._broker.announce(self._name, self._queues)
                 os.utime(self._scratch_lock.lock_file)  # for a container's health check
             if self._busy.acquire(blocking=False):
-                if time.monotonic() - self._last_work > IDLE_SECONDS:
+                if time.monotonic() - self._last_work > self._settings.idle_seconds:
                     self._helper.stop()
                 self._busy.release()
             self._stopping.wait(PRESENT_SECONDS / 4)
@@ -113,7 +111,7 @@ class Worker:
         return Outcome("stopped"), status
 
     def _record(self, order: Order, outcome: Outcome, status: Status) -> None:
-        for _ in range(round(LEASE_SECONDS)):
+        for _ in range(round(self._settings.lease_seconds)):
             try:
                 return self._schedule.finish(order.lease, outcome, status)
             except UnavailableError as error:
