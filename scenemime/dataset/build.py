@@ -27,7 +27,7 @@ from scenemime.sim.mujoco_sim import scene_overlaps
 from scenemime.sim.simulator import World
 from scenemime.storage import atomic, save_json
 from scenemime.tasks.reference import states_of
-from scenemime.tasks.takes import UNLABELLED
+from scenemime.tasks.takes import CLIP_FRAMES, UNLABELLED
 from scenemime.workspace import ScenePaths, Workspace
 
 logger = logging.getLogger(__name__)
@@ -109,12 +109,15 @@ def build_dataset(
 def _variants(
     source: Source, test: bool, model: BodyModel, rng: np.random.Generator
 ) -> Iterator[tuple[str, Motion, list[np.ndarray]]]:
-    """A clip and its mirror image, each under one condition. Clips with props are rarer, and come twice as often."""
+    """A clip and its mirror image, each under one condition. Short trials, such as runs, and props come more often."""
     landmarks = read_landmarks(source.path, ImportSettings())
     if source.prop != "none":
         conditions = [source.prop] * 4
+    elif test:
+        conditions = list(_CONDITIONS)
     else:
-        conditions = list(_CONDITIONS) if test else list(rng.choice(list(_CONDITIONS), 2, p=list(_CONDITIONS.values())))
+        pairs = int(np.clip(round(CLIP_FRAMES / len(landmarks.middle("hip"))), 1, 3))
+        conditions = list(rng.choice(list(_CONDITIONS), 2 * pairs, p=list(_CONDITIONS.values())))
     for number, condition in enumerate(conditions):
         motion, hulls = _staged(landmarks, condition, number, model, rng)
         if motion is None:

@@ -14,7 +14,16 @@ from scenemime.learn.options import TrainSettings
 from scenemime.learn.phase import Phase
 from scenemime.learn.policy import Policy
 from scenemime.learn.rollouts import play
-from scenemime.learn.settings import FINETUNE, PRESETS, SCRATCH, NetworkSettings, PhaseSettings, Preset
+from scenemime.learn.settings import (
+    FINETUNE,
+    FINETUNE_MANY,
+    MANY_CLIPS,
+    PRESETS,
+    SCRATCH,
+    NetworkSettings,
+    PhaseSettings,
+    Preset,
+)
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress, silent
 from scenemime.sim.threads import core_count
@@ -38,7 +47,8 @@ def train(
         course = Course(PolicyPaths(output), settings.minutes, settings.seed, progress)
         course.paths.routing.unlink(missing_ok=True)
         if start:
-            agent = course.learn("finetune", start, library, replace(FINETUNE, network=start.settings), last=True)
+            phase = FINETUNE if len(library.clips) < MANY_CLIPS else FINETUNE_MANY
+            agent = course.learn("finetune", start, library, replace(phase, network=start.settings), last=True)
         elif settings.recipe == "scratch":
             agent = course.learn("scratch", course.new_agent(SCRATCH.network), library, SCRATCH, last=True)
         else:

@@ -140,6 +140,12 @@ FINETUNE = PhaseSettings(
     ppo=replace(_FEW_CLIPS, epochs=2, kl=(0.02, 0.01), noise=(0.22, 0.17)), threshold=0.3, good_enough_mm=25.0
 )
 """Further training of a policy, which keeps its own network."""
+MANY_CLIPS = 100
+FINETUNE_MANY = PhaseSettings(
+    ppo=PpoSettings(envs=768, gamma=0.98, kl=(0.025, 0.005), noise=(0.27, 0.15)),
+    curriculum=CurriculumSettings(within_group=2.0),
+)
+"""The same on `MANY_CLIPS` or more, where larger batches and a longer view pay."""
 
 _PAPER_MLP, _PAPER_CRITIC = (2048, 1024, 1024, 512), (1024, 512)
 _PAPER_PHASE = PhaseSettings(

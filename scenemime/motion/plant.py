@@ -7,7 +7,8 @@ from scipy.ndimage import binary_closing, binary_opening, maximum_filter1d
 
 from scenemime.body.body import Body
 from scenemime.motion.balance import balance
-from scenemime.motion.legs import ANKLES, BALLS, HIPS, reach_ankles, uncross
+from scenemime.motion.crossing import uncross
+from scenemime.motion.legs import ANKLES, BALLS, HIPS, reach_ankles
 from scenemime.motion.motion import FPS, Motion
 from scenemime.motion.signals import smooth, speed, stretches
 from scenemime.rotations import X, Y, Z, about, blend, rotate, swing
