@@ -15,10 +15,13 @@ from scenemime.motion.phc import BODY_ORDER, SCENES_FOLDER
 from scenemime.motion.smpl import BETAS, BODY_COLUMNS, SmplMotion
 from scenemime.rotations import to_quat
 from scenemime.scene.mesh import Mesh
+from scenemime.scene.native import open3d
 from scenemime.storage import atomic, write_text
 
 FLOOR_HEIGHT = 0.05
 """Triangles wholly below this are left out, as in ComplexMimic's scenes: its simulator has a plane there."""
+MAX_FACES = 150_000
+"""As in ComplexMimic's scenes, of which its simulator keeps a copy for each environment."""
 _BURIED = Mesh(np.array([[0, 0, -1], [0.1, 0, -1], [0, 0.1, -1]]), np.array([[0, 1, 2]]), np.zeros((3, 3), np.uint8))
 """Stands for a bare floor, since ComplexMimic needs a triangle in every scene."""
 
@@ -61,8 +64,16 @@ def _write_clips(folder: Path, stem: str, clips: dict[str, Any], scene_id: str) 
 def _write_scene(folder: Path, mesh: Mesh) -> Path:
     if not len(standing := mesh.faces[mesh.vertices[mesh.faces, 2].max(1) >= FLOOR_HEIGHT]):
         mesh, standing = _BURIED, _BURIED.faces
-    used, faces = np.unique(standing, return_inverse=True)
+    vertices, faces = _simplified(mesh.vertices, standing) if len(standing) > MAX_FACES else (mesh.vertices, standing)
+    used, faces = np.unique(faces, return_inverse=True)
     with atomic(folder / "scene.obj") as draft, draft.open("w") as file:
-        for line, rows in (("v %.5f %.5f %.5f\n", mesh.vertices[used]), ("f %d %d %d\n", faces.reshape(-1, 3) + 1)):
+        for line, rows in (("v %.5f %.5f %.5f\n", vertices[used]), ("f %d %d %d\n", faces.reshape(-1, 3) + 1)):
             file.write(line * len(rows) % tuple(rows.ravel().tolist()))
     return folder / "scene.obj"
+
+
+def _simplified(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    o3d = open3d()
+    mesh = o3d.geometry.TriangleMesh(o3d.utility.Vector3dVector(vertices), o3d.utility.Vector3iVector(faces))
+    mesh = mesh.simplify_quadric_decimation(MAX_FACES)
+    return np.array(mesh.vertices), np.array(mesh.triangles)

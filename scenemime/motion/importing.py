@@ -72,13 +72,18 @@ READERS: dict[str, Callable[[Path, ImportSettings], Landmarks]] = {
 }
 """The files of one motion, by their ending; any other is taken for BVH. Each is safe to accept as an upload."""
 PICKLES = (".pkl", ".pickle", ".joblib")
+_NOT_ONE_MOTION = {
+    **dict.fromkeys(PICKLES, "a pickle is read only by `scenemime import`, on your own machine"),
+    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"), "an archive; unpack it, and name the files in it"),
+    ".json": "not a motion; name the pkl alone, or give this list of its scenes with --mapping",
+}
 
 
 def read_landmarks(path: Path, settings: ImportSettings) -> Landmarks:
     """The landmarks of a file of one motion, placed in the workspace. It never opens a pickle."""
     with _naming(path):
-        if path.suffix.lower() in PICKLES:
-            raise InputError("a pickle is read only by `scenemime import`, on your own machine")
+        if cause := _NOT_ONE_MOTION.get(path.suffix.lower()):
+            raise InputError(cause)
         return _placed(READERS.get(path.suffix.lower(), _read_bvh)(path, settings), settings)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ SCENES_FOLDER = "scene_mesh"
 """How the name of the folder of scenes ends."""
 MAX_CLIPS, MAX_FRAMES = 100_000, 20_000_000
 MAX_MAPPING_BYTES = 64 << 20
+MAX_NAME_BYTES = 240
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def find_placings(
 
 def is_plain_name(name: str) -> bool:
     """Whether a name can be that of a folder which is not hidden."""
-    return name.isprintable() and 0 < len(name.encode()) <= 200 and name[0] != "." and not {"/", "\\"} & set(name)
+    return bool(re.fullmatch(r"(?!\.)[^/\\\x00-\x1f\ud800-\udfff]+", name)) and len(name.encode()) <= MAX_NAME_BYTES
 
 
 def _read_mapping(path: Path) -> dict[str, Any]:

@@ -29,6 +29,7 @@ MAX_OPCODES, FREE_OPCODES = 20_000_000, 500_000
 """Past `FREE_OPCODES`, a file may have one opcode per byte of its size."""
 MAX_NESTING = 2
 """Pickles within pickles."""
+MAX_KEY_LENGTH = 1000
 
 _UNPACKERS: dict[bytes, Any] = {
     b"\x78": BinaryZlibFile, b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open, b"\x5d\x00": lzma.open,
@@ -188,8 +189,8 @@ class _Reader:
 
     def _finish(self, name: str, arguments: tuple[Any, ...], state: Any) -> Any:
         if name == "numpy.dtype":
-            if not re.fullmatch(r"[<>|=][biufSUO]\d{1,6}", code := "".join([state[1], arguments[0]])):
-                raise InputError(f"the file holds an array of the type {code[:20]}, which is neither numbers nor text")
+            if not re.fullmatch(r"[<>|=][biufSUO]\d{1,6}", code := "".join([state[1][:9], arguments[0][:9]])):
+                raise InputError(f"the file holds an array of the type {code!r}, which is neither numbers nor text")
             return np.dtype("O" if code[1] == "O" else code)
         if name != _WRAPPER:
             _, shape, dtype, fortran, content = state
@@ -223,11 +224,15 @@ def _filled(container: Any, items: list[Any]) -> Any:
     """Keys become text, so that none can be slow to hash."""
     if isinstance(container, list):
         container += items
-    elif isinstance(container, dict) and all(isinstance(key, str | int) for key in items[::2]):
+    elif isinstance(container, dict) and all(map(_is_key, items[::2])):
         container.update(zip(map(str, items[::2]), items[1::2], strict=True))
     else:
-        raise ValueError("a key is neither text nor a whole number")
+        raise ValueError("a key is neither short text nor a whole number")
     return container
+
+
+def _is_key(key: Any) -> bool:
+    return isinstance(key, int) or (isinstance(key, str) and len(key) <= MAX_KEY_LENGTH)
 
 
 def _sizes(values: Any) -> tuple[int, ...]:

@@ -82,10 +82,11 @@ class SmplMotion:
     @classmethod
     def of(cls, motion: Motion, trunk_too: bool = True) -> "SmplMotion":
         """SMPL with its bones along ours, its hips over ours, and its lower foot as high as ours."""
-        world = motion.rotations @ _aim(motion.body.joints, trunk_too)
+        aimed = _aim(motion.body.joints, trunk_too)
+        world = motion.rotations @ aimed
         joints = joint_positions(SMPL.joints, np.zeros(3), world)
         pelvis = motion.joints[:, HIPS].mean(1) - joints[:, HIPS].mean(1)
-        standing = joint_positions(SMPL.joints, np.zeros(3), _aim(motion.body.joints, trunk_too))[:, 2]
+        standing = joint_positions(SMPL.joints, np.zeros(3), aimed)[:, 2]
         standing += SOLE_DEPTH - standing[ANKLES].mean()
         pelvis[:, 2] = _lowest_sole(motion.joints, motion.body.joints[:, 2]) - _lowest_sole(joints, standing)
         return cls(pelvis, world, float(FPS))
