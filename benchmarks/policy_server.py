@@ -34,6 +34,7 @@ from websockets.asyncio.client import connect
 from websockets.sync.client import connect as connect_blocking
 
 from scenemime.motion.motion import FPS
+from scenemime.sim.character import Humanoid
 from scenemime.tasks.takes import Take, load_takes
 
 SERVE = [str(Path(sys.executable).with_name("scenemime")), "serve", "--port", "0"]
@@ -200,7 +201,7 @@ def paper_policy(folder: Path, take: Take) -> str:
     from scenemime.learn.policy import Policy
     from scenemime.learn.settings import PAPER
 
-    Policy(Agent(PAPER.student.network), {}).save(folder, take.motion.body)
+    Policy(Agent(PAPER.student.network), {}).save(folder, Humanoid(take.motion.body))
     return str(folder)
 
 

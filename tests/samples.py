@@ -11,6 +11,7 @@ from scenemime.motion.bvh import parse_bvh
 from scenemime.motion.importing import retarget
 from scenemime.motion.landmarks import find_landmarks
 from scenemime.scene.heightmap import HeightMap
+from scenemime.sim.character import Humanoid
 from scenemime.sim.simulator import World
 from scenemime.tasks.takes import Take
 
@@ -80,4 +81,4 @@ def take_of(motion, *hulls, name="squat"):
     if hulls:
         mesh = concatenate([convex_hull(hull) for hull in hulls])
         ground = HeightMap.from_mesh(np.asarray(mesh.vertices), np.asarray(mesh.faces))
-    return Take(name, motion, World(motion.body, hulls), ground)
+    return Take(name, motion, World(Humanoid(motion.body), hulls), ground)

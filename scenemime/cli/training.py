@@ -35,6 +35,8 @@ seed_option = click.option("--seed", type=click.IntRange(0, 2**32), default=0, h
 @click.option("--from", "start", default="pretrained", show_default=True, help="The policy to fine-tune.")
 @click.option("--preset", type=click.Choice(["cpu", "paper"]), default="cpu", help="The full recipe's sizes.")
 @click.option("--style", type=float, default=0.0, help="The share of the experts' reward that is given for style.")
+@click.option("--character", help="humanoid, g1, or a robot's JSON file. Default: that of the policy to fine-tune.")
+@click.option("--position/--no-position", "localised", default=True, help="Whether a robot can estimate its position.")
 @seed_option
 def train(workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Train a policy on every take of the workspaces."""
@@ -55,7 +57,8 @@ def train(workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
 @json_option
 @click.option("--rollouts", type=click.Path(file_okay=False, path_type=Path), help="Write each clip's rollout here.")
 @click.option("--whole", is_flag=True, help="Play each take from start to end, not in clips of 4 s.")
-@click.option("--physics-hz", type=int, default=60, show_default=True, help="The rate of the physics.")
+@click.option("--physics-hz", type=int, help="The rate of the physics. Default: as in training.")
+@click.option("--runs", type=int, default=0, help="Play each clip this often, randomised as a robot's training is.")
 def evaluate(policy: str, workspaces: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Measure how well POLICY, a folder or `pretrained`, follows the takes."""
     from scenemime.learn import evaluation

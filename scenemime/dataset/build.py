@@ -23,6 +23,7 @@ from scenemime.progress import Progress, silent
 from scenemime.rotations import Z
 from scenemime.scene.collision import write_collision
 from scenemime.scene.heightmap import HeightMap
+from scenemime.sim.character import Humanoid
 from scenemime.sim.mujoco_sim import scene_overlaps
 from scenemime.sim.simulator import World
 from scenemime.storage import atomic, save_json
@@ -145,7 +146,7 @@ def _staged(
     levels = np.sort([0.0] + [box.high[2] for box in boxes])
     if condition == "steps" and np.diff(levels).max(initial=0) > LADDER * motion.body.height:
         return None, []
-    exact = World(motion.body, tuple(hull for box in boxes for hull in box.hulls(0.0, rng)))
+    exact = World(Humanoid(motion.body), tuple(hull for box in boxes for hull in box.hulls(0.0, rng)))
     if np.percentile(scene_overlaps(exact, states_of(motion)[0][::2]).max(1), 97) > MAX_OVERLAP:
         return None, []
     error = rng.uniform(-SURFACE_ERROR, SURFACE_ERROR) * Z

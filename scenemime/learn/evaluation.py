@@ -1,20 +1,24 @@
 """Evaluate a policy on workspaces, as the paper does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from scenemime.errors import InputError
+from scenemime.learn.folder import check_fit, find_policy, robot_of
 from scenemime.learn.metrics import measure, summarise
+from scenemime.learn.networks import Agent
 from scenemime.learn.policy import Policy
 from scenemime.learn.rollouts import Rollout, play
-from scenemime.motion.motion import FPS
 from scenemime.progress import Progress, silent
-from scenemime.sim.character import SUBSTEPS
+from scenemime.tasks.robots import library_of
 from scenemime.tasks.takes import clips_of, load_takes
 from scenemime.tasks.tracking import Library
 
-MAX_PHYSICS_HZ = 3840
+MAX_PHYSICS_HZ, MAX_RUNS = 4000, 10_000
 
 
 def evaluate(
@@ -22,18 +26,26 @@ def evaluate(
     workspaces: Sequence[Path],
     rollouts: Path | None = None,
     whole: bool = False,
-    physics_hz: int = FPS * SUBSTEPS,
+    physics_hz: int | None = None,
+    runs: int = 0,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """The metrics of every clip, or with `whole` of every take from start to end.
 
-    With `rollouts`, each is also written into a folder of its own there.
+    With `runs`, each is played so often, randomised. With `rollouts`, each is also written into a folder there.
     """
-    if physics_hz % FPS or not FPS * SUBSTEPS <= physics_hz <= MAX_PHYSICS_HZ:
-        raise InputError(f"the physics rate must be a multiple of {FPS} Hz from {FPS * SUBSTEPS} to {MAX_PHYSICS_HZ}")
-    agent, library = Policy.load(policy).agent, Library.of(load_takes(workspaces))
+    if not 0 <= runs <= MAX_RUNS:
+        raise InputError(f"there may be up to {MAX_RUNS} runs, not {runs}")
+    if runs and rollouts:
+        raise InputError("randomised runs are pushed, so plain MuJoCo could not replay them; leave out --rollouts")
+    agent, library = prepare(policy, workspaces)
+    rate, least = library.character.rate, library.character.rate * library.character.substeps
+    if physics_hz is not None and (physics_hz % rate or not least <= physics_hz <= MAX_PHYSICS_HZ):
+        raise InputError(f"the physics rate must be a multiple of {rate} Hz from {least} to {MAX_PHYSICS_HZ}")
     clips, results = clips_of(library.takes, None) if whole else library.clips, []
-    for rollout in play(agent.act, library, clips, physics_hz // FPS):
+    clips = [replace(clip, name=f"{clip.name}#{run}") for clip in clips for run in range(runs)] or clips
+    rng = np.random.default_rng(1) if runs else None  # training chooses its best weights on seed 0
+    for rollout in play(agent.act, library, clips, (physics_hz or least) // rate, rng):
         results.append(measure(rollout, physical=True))
         if rollouts:
             rollout.save(rollouts / rollout.clip.name)
@@ -41,8 +53,15 @@ def evaluate(
     return summarise(results)
 
 
+def prepare(policy: Path | str, workspaces: Sequence[Path], most: int | None = None) -> tuple[Agent, Library]:
+    """A policy's agent, and the takes, or the first `most`, on the character that it was trained for."""
+    paths, agent = find_policy(policy), Policy.load(policy).agent
+    library = library_of(load_takes(workspaces, robot_of(paths))[:most])
+    check_fit(paths, library)
+    return agent, library
+
+
 def simulate(policy: Path | str, workspace: Path, most: int | None = None) -> dict[str, Rollout]:
     """How a policy does each take of a workspace, or the first `most`, from start to end."""
-    library = Library.of(load_takes([workspace])[:most])
-    rollouts = play(Policy.load(policy).agent.act, library, clips_of(library.takes, None))
-    return {rollout.take.name: rollout for rollout in rollouts}
+    agent, library = prepare(policy, [workspace], most)
+    return {rollout.take.name: rollout for rollout in play(agent.act, library, clips_of(library.takes, None))}

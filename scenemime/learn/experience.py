@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from scenemime.learn.networks import STATE, Agent, mixed_precision
+from scenemime.learn.networks import Agent, mixed_precision
 from scenemime.learn.ppo import Samples, advantages
 from scenemime.learn.settings import PpoSettings
 from scenemime.learn.style import Style
@@ -35,7 +35,7 @@ def collect(
             if step == settings.horizon:
                 break
             if step % 4 == 0:
-                seen.append(observations[:, :STATE])
+                seen.append(observations[:, : agent.sizes.state])
             if teachers:
                 taught.append(teachers.act(observations, episodes.clips))
             means = agent.actor(state, heights)

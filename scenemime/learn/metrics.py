@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from scenemime.learn.rollouts import Rollout
-from scenemime.rotations import from_quat, rotate, to_rotvec
-from scenemime.sim.character import drives
-from scenemime.sim.kinematics import COM, POS, ROT, VEL
+from scenemime.rotations import from_quat, to_rotvec
+from scenemime.sim.kinematics import COM, sole_points
 from scenemime.sim.mujoco_sim import scene_overlaps
-from scenemime.tasks.observations import FEET
 
 _PEAKS = ("peak_penetration_mm", "peak_torque_nm")
 
@@ -65,13 +63,16 @@ def summarise(results: Sequence[ClipResult]) -> dict[str, Any]:
 
 def torques(rollout: Rollout) -> np.ndarray:
     """(2, T - 1, joints) the size of each drive's torque, spring and damper, as each control step begins and ends."""
-    stiffness, damping, _ = drives(rollout.take.motion.body).T[..., None]
-    joints = len(stiffness)
+    stiffness, damping, limit = rollout.take.world.character.drives.T[..., None]
+    joints, both_ends = len(stiffness), (slice(None, -1), slice(1, None))
+    if rollout.targets.shape[1] == joints:  # hinges, whose motors limit their own torque
+        pulls = [(rollout.targets - rollout.qpos[end, 7:], rollout.qvel[end, 6:]) for end in both_ends]
+        return np.abs([stiffness.T * error - damping.T * spin for error, spin in pulls]).clip(None, limit.T)
     rotations, targets = (from_quat(q.reshape(len(q), joints, 4)) for q in (rollout.qpos[:, 7:], rollout.targets))
     spins = rollout.qvel[:, 6:].reshape(-1, joints, 3)
     both = [
         stiffness * to_rotvec(rotations[states].swapaxes(-1, -2) @ targets) - damping * spins[states]
-        for states in (slice(None, -1), slice(1, None))
+        for states in both_ends
     ]
     return np.linalg.norm(both, axis=-1)
 
@@ -84,10 +85,10 @@ def _contact_errors(rollout: Rollout) -> dict[str, float]:
     """How deep the body lies in the scene, and how far the stillest point of a touching foot moves in a frame."""
     overlaps = scene_overlaps(rollout.take.world, rollout.qpos)
     depths, touching = overlaps.max(1), overlaps > 0
-    feet = rollout.links[:, FEET].astype(float)
-    soles = feet[..., None, POS:ROT] + rotate(from_quat(feet[..., ROT:VEL])[:, :, None], rollout.take.motion.body.sole)
+    character = rollout.take.world.character
+    soles = sole_points(character, rollout.links)
     slides = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1).min(-1)
-    planted = touching[:-1, FEET] & touching[1:, FEET]
+    planted = touching[:-1, character.feet] & touching[1:, character.feet]
     return {
         "penetration_mm": 1000 * float(depths.mean()),
         "peak_penetration_mm": 1000 * float(depths.max()),

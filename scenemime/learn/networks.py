@@ -9,10 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from scenemime.learn.settings import NetworkSettings, TransformerSettings
-from scenemime.tasks.actions import ACTIONS
-from scenemime.tasks.observations import HEIGHTS, SELF, TARGET
-
-STATE = SELF + TARGET
+from scenemime.tasks.observations import SIZES
+from scenemime.tasks.sizes import Sizes
 
 
 def training_device() -> torch.device:
@@ -45,8 +43,9 @@ class Normaliser(nn.Module):
         self.register_buffer("count", torch.zeros((), dtype=torch.int64))
 
     def forward(self, values: Tensor) -> Tensor:
-        """The scaled values."""
-        return ((values - self.mean) * torch.rsqrt(self.variance + 1e-4)).clamp(-5, 5)
+        """The scaled values, which may be only the first columns."""
+        size = values.shape[-1]
+        return ((values - self.mean[:size]) * torch.rsqrt(self.variance[:size] + 1e-4)).clamp(-5, 5)
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
@@ -74,35 +73,36 @@ class Head(nn.Linear):
 class Mlp(nn.Module):
     """An MLP whose first layer takes the heights through a narrow code that starts with no effect."""
 
-    def __init__(self, sizes: Sequence[int], height_code: int, outputs: int) -> None:
+    def __init__(self, inputs: int, heights: int, sizes: Sequence[int], height_code: int, outputs: int) -> None:
         super().__init__()
-        self.state = nn.Linear(STATE, sizes[0])
+        self.state = nn.Linear(inputs, sizes[0])
         self.heights = None
-        if height_code:
+        if heights and height_code:
             spread = nn.Linear(height_code, sizes[0], bias=False)
             nn.init.zeros_(spread.weight)
-            self.heights = nn.Sequential(hidden_layers([HEIGHTS, height_code]), spread)
+            self.heights = nn.Sequential(hidden_layers([heights, height_code]), spread)
         self.rest = nn.Sequential(nn.SiLU(), hidden_layers(sizes), Head(sizes[-1], outputs))
 
     def forward(self, state: Tensor, heights: Tensor) -> Tensor:
         """(N, outputs)"""
-        first = self.state(state)
+        first = self.state(state[:, : self.state.in_features])
         return self.rest(first if self.heights is None else first + self.heights(heights))
 
 
 class Transformer(nn.Module):
     """The student's actor."""
 
-    def __init__(self, settings: TransformerSettings) -> None:
+    def __init__(self, settings: TransformerSettings, sizes: Sizes) -> None:
         super().__init__()
-        self.embed = nn.ModuleList(nn.Linear(size, settings.width) for size in (SELF, TARGET, HEIGHTS))
+        self._own = sizes.own
+        self.embed = nn.ModuleList(nn.Linear(size, settings.width) for size in (sizes.own, sizes.target, sizes.heights))
         self.read_out = nn.Parameter(0.02 * torch.randn(settings.width))
         self.layers = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.depth))
-        self.head = Head(settings.width, ACTIONS)
+        self.head = Head(settings.width, sizes.actions)
 
     def forward(self, state: Tensor, heights: Tensor) -> Tensor:
-        """(N, ACTIONS)"""
-        parts = state[:, :SELF], state[:, SELF:], heights
+        """(N, actions)"""
+        parts = state[:, : self._own], state[:, self._own :], heights
         tokens = [embed(part) for embed, part in zip(self.embed, parts, strict=True)]
         hidden = torch.stack([self.read_out.to(tokens[0].dtype) + tokens[0] + tokens[1], *tokens])
         for index, layer in enumerate(self.layers, 1):
@@ -138,18 +138,18 @@ class EncoderLayer(nn.Module):
 
 
 class Agent(nn.Module):
-    """An actor and its critic. Called on observations (N, OBSERVATIONS), it gives the mean actions."""
+    """An actor and its critic. Called on observations, it gives the mean actions."""
 
-    def __init__(self, settings: NetworkSettings) -> None:
+    def __init__(self, settings: NetworkSettings, sizes: Sizes = SIZES) -> None:
         super().__init__()
-        self.settings = settings
-        self.normaliser = Normaliser(STATE)
+        self.settings, self.sizes = settings, sizes
+        self.normaliser = Normaliser(sizes.state)
         self.actor: nn.Module = (
-            Transformer(settings.actor)
+            Transformer(settings.actor, sizes)
             if isinstance(settings.actor, TransformerSettings)
-            else Mlp(settings.actor, settings.height_code, ACTIONS)
+            else Mlp(sizes.own + sizes.target, sizes.heights, settings.actor, settings.height_code, sizes.actions)
         )
-        self.critic = Mlp(settings.critic, settings.height_code, 1)
+        self.critic = Mlp(sizes.state, sizes.heights, settings.critic, settings.height_code, 1)
 
     @property
     def device(self) -> torch.device:
@@ -164,10 +164,10 @@ class Agent(nn.Module):
 
     def inputs(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The scaled state and the heights. These are in metres already; a variance learned on floors would not do."""
-        return self.normaliser(observations[:, :STATE]), observations[:, STATE:]
+        return self.normaliser(observations[:, : self.sizes.state]), observations[:, self.sizes.state :]
 
     def forward(self, observations: Tensor) -> Tensor:
-        """(N, ACTIONS)"""
+        """(N, actions)"""
         return self.actor(*self.inputs(observations))
 
     @torch.no_grad()

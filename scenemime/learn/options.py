@@ -23,6 +23,10 @@ class TrainSettings:
     style: float = 0.0
     """The share of the full recipe's experts' reward that is given for style."""
     seed: int = 0
+    character: str | None = None
+    """`humanoid`, a built-in robot such as `g1`, or a robot's JSON file. By default, that of `start`."""
+    localised: bool = True
+    """Whether a robot has an estimate of its position and velocity."""
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 <= self.minutes <= MAX_MINUTES:

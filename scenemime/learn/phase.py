@@ -23,15 +23,14 @@ from scenemime.learn.style import Style
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress
 from scenemime.tasks.episodes import Episodes
-from scenemime.tasks.takes import CLIP_FRAMES, Clip, clips_of
+from scenemime.tasks.takes import CLIP_FRAMES, CLIP_SECONDS, Clip, clips_of
 from scenemime.tasks.tracking import Library
 
 CHECKPOINT_SECONDS = 20.0
 _TRIALS = 32
-"""With fewer clips than this, each is also tried from nudged starts, so that a lucky run is not taken for skill."""
-_NUDGE = 0.05
-_LONGEST_TRIAL = 8 * CLIP_FRAMES
-"""Takes up to this length are then also tried from start to end."""
+"""With fewer clips than this, each is also tried in randomised runs, so that a lucky run is not taken for skill."""
+_LONGEST_TRIAL = 8
+"""Takes of up to this many clips are then also tried from start to end."""
 _PATIENCE, _PATIENCE_WHILE_FAILING = 4, 30
 """Evaluations without a gain after which a policy is left as it is."""
 _GAIN = 0.0025
@@ -106,8 +105,8 @@ class Phase:
 
     def _train(self, seconds: float | None, log: SummaryWriter, progress: Progress) -> None:
         record, settings, clips = self.record, self.settings, len(self.library.clips)
-        length = settings.samples or (3e6 * clips**0.5 if seconds is None or clips < _TRIALS else math.inf)
-        interval = max(150_000, 8 * CLIP_FRAMES * clips)
+        length = settings.samples or (settings.pace * clips**0.5 if seconds is None or clips < _TRIALS else math.inf)
+        interval = max(settings.pace / 20, 8 * CLIP_FRAMES * clips)
         clock = saved = time.monotonic()
         if not record.history:
             self._evaluate(log)
@@ -156,9 +155,10 @@ class Phase:
         record, results = self.record, self._try(self.library.clips)
         self._curriculum.update(*np.array([(not result.completed, result.reward) for result in results]).T)
         if (count := len(results)) < _TRIALS:
-            whole = [clip for clip in clips_of(self.library.takes, None) if CLIP_FRAMES < clip.stop <= _LONGEST_TRIAL]
+            length = CLIP_SECONDS * self.library.character.rate + 1
+            whole = [clip for clip in clips_of(self.library.takes, None) if 1 < clip.stop / length <= _LONGEST_TRIAL]
             for clips in filter(None, (self.library.clips, whole)):
-                results += self._try(clips * (_TRIALS // count // 2 + 1), _NUDGE)
+                results += self._try(clips * (_TRIALS // count // 2 + 1), np.random.default_rng(0))
         scores = {name: pooled(results)[name] for name in ("success", "mpjpe_global_mm")}
         record.history.append({"samples": record.samples, "seconds": record.seconds, **scores})
         if record.best is record.history[-1]:
@@ -166,9 +166,8 @@ class Phase:
         for name, value in scores.items():
             log.add_scalar(f"eval/{name}", value, record.samples)
 
-    def _try(self, clips: list[Clip], nudge: float = 0.0) -> list[ClipResult]:
-        nudges = np.random.default_rng(0).normal(0, nudge, (len(clips), 3))
-        return [measure(rollout) for rollout in play(self.agent.act, self.library, clips, nudges=nudges)]
+    def _try(self, clips: list[Clip], rng: np.random.Generator | None = None) -> list[ClipResult]:
+        return [measure(rollout) for rollout in play(self.agent.act, self.library, clips, rng=rng)]
 
     def _good_enough(self) -> bool:
         """Whether the goal is met, or more training has stopped helping."""

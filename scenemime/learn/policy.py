@@ -8,15 +8,14 @@ from typing import Any
 
 import torch
 
-from scenemime.body.body import Body
 from scenemime.errors import InputError
 from scenemime.learn.checkpoint import load_checkpoint, save_checkpoint
-from scenemime.learn.folder import INTERFACE, find_policy
+from scenemime.learn.folder import find_policy, interface, robot_settings
 from scenemime.learn.networks import Agent
 from scenemime.learn.settings import NetworkSettings, TransformerSettings
-from scenemime.sim.character import character_spec
+from scenemime.sim.simulator import Character
 from scenemime.storage import atomic, load_json, save_json, write_text
-from scenemime.tasks.observations import OBSERVATIONS
+from scenemime.tasks.sizes import Sizes
 from scenemime.workspace import PolicyPaths
 
 
@@ -32,10 +31,11 @@ class Policy:
     def load(cls, source: Path | str) -> "Policy":
         """Read a policy's folder, or with `pretrained` the shipped tracker."""
         paths = find_policy(source)
-        content, (sections, _) = load_json(paths.settings, "network", "training"), load_checkpoint(paths.weights)
+        content = load_json(paths.settings, "network", "sizes", "training")
+        sections, _ = load_checkpoint(paths.weights)
         try:
             with torch.device("meta"):  # so that a wrong size in the file allocates nothing
-                agent = Agent(_network(**content["network"]))
+                agent = Agent(_network(**content["network"]), Sizes(**content["sizes"]))
             agent.load_state_dict(sections["agent"], assign=True)
         except (TypeError, KeyError, IndexError, RuntimeError):
             raise InputError(
@@ -43,14 +43,15 @@ class Policy:
             ) from None
         return cls(agent, content["training"])
 
-    def save(self, folder: Path, body: Body) -> None:
-        """Write the folder, with `body`'s humanoid as the character. The settings come last, and mark it complete."""
+    def save(self, folder: Path, character: Character) -> None:
+        """Write the folder. The settings come last, and mark it complete."""
         paths = PolicyPaths(folder)
         save_checkpoint(paths.weights, {"agent": self.agent.state_dict()}, {})
-        write_text(paths.character, character_spec(body).to_xml())
+        write_text(paths.character, character.spec().to_xml())
         with atomic(paths.onnx) as draft:
             _export_onnx(self.agent, draft)
-        save_json(paths.settings, INTERFACE | {"network": asdict(self.agent.settings), "training": self.training})
+        about = interface(character, self.agent.sizes) | robot_settings(character)
+        save_json(paths.settings, about | {"network": asdict(self.agent.settings), "training": self.training})
 
 
 def _network(actor: list[int] | dict[str, int], critic: list[int], height_code: int) -> NetworkSettings:
@@ -59,12 +60,12 @@ def _network(actor: list[int] | dict[str, int], critic: list[int], height_code: 
 
 
 def _export_onnx(agent: Agent, path: Path) -> None:
-    """The actor with its input scaling: `observations` (N, OBSERVATIONS) in, mean `actions` (N, ACTIONS) out."""
+    """The actor with its input scaling: rows of `observations` in, rows of mean `actions` out."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             agent,
-            (torch.zeros(2, OBSERVATIONS, device=agent.device),),
+            (torch.zeros(2, agent.sizes.observations, device=agent.device),),
             path,
             input_names=["observations"],
             output_names=["actions"],

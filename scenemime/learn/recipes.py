@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from scenemime.errors import InputError
+from scenemime.learn.folder import check_fit, find_policy, robot_of
 from scenemime.learn.networks import Agent, training_device
 from scenemime.learn.options import TrainSettings
 from scenemime.learn.phase import Phase
@@ -19,6 +21,7 @@ from scenemime.learn.settings import (
     FINETUNE_MANY,
     MANY_CLIPS,
     PRESETS,
+    ROBOT,
     SCRATCH,
     NetworkSettings,
     PhaseSettings,
@@ -26,9 +29,13 @@ from scenemime.learn.settings import (
 )
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress, silent
+from scenemime.sim.robot import Robot, load_robot
 from scenemime.sim.threads import core_count
 from scenemime.storage import exclusive, write_text
+from scenemime.tasks.observations import SIZES
 from scenemime.tasks.reference import leans_on_scene
+from scenemime.tasks.robots import library_of
+from scenemime.tasks.sizes import Sizes
 from scenemime.tasks.takes import load_takes
 from scenemime.tasks.tracking import Library
 from scenemime.workspace import PolicyPaths
@@ -40,23 +47,41 @@ def train(
     """Train a policy on every take of the workspaces and write it to `output`, resuming what is there."""
     settings = settings or TrainSettings()
     progress(0.0, "loading the takes")
-    library = Library.of(load_takes(workspaces))
-    start = Policy.load(settings.start).agent if settings.recipe == "finetune" else None
+    robot, start = _starting_point(settings)
+    library = library_of(load_takes(workspaces, robot))
+    if start:
+        check_fit(find_policy(settings.start), library)
     torch.set_num_threads(core_count())
     with exclusive(output):
         course = Course(PolicyPaths(output), settings.minutes, settings.seed, progress)
         course.paths.routing.unlink(missing_ok=True)
         if start:
-            phase = FINETUNE if len(library.clips) < MANY_CLIPS else FINETUNE_MANY
+            phase = ROBOT if robot else FINETUNE if len(library.clips) < MANY_CLIPS else FINETUNE_MANY
             agent = course.learn("finetune", start, library, replace(phase, network=start.settings), last=True)
-        elif settings.recipe == "scratch":
-            agent = course.learn("scratch", course.new_agent(SCRATCH.network), library, SCRATCH, last=True)
+        elif settings.recipe != "full":
+            phase = ROBOT if robot else SCRATCH
+            agent = course.learn("scratch", course.new_agent(phase.network, library.sizes), library, phase, last=True)
         else:
             preset = PRESETS[settings.preset].with_style(settings.style)
             agent = course.distil(library, preset, course.experts(library, preset))
         policy = Policy(agent, {"recipe": settings.recipe, "phases": course.phases})
-        policy.save(output, library.takes[0].motion.body)
+        policy.save(output, library.character)
     return policy
+
+
+def _starting_point(settings: TrainSettings) -> tuple[Robot | None, Agent | None]:
+    """The robot, if any, and the agent to fine-tune. The shipped tracker is the humanoid's, so a robot starts anew."""
+    tuning = settings.recipe == "finetune"
+    if settings.character is None:
+        robot = robot_of(find_policy(settings.start)) if tuning else None
+    else:
+        robot = load_robot(settings.character, settings.localised)
+    if robot and settings.recipe == "full":
+        raise InputError("the full recipe is for the humanoid; a robot learns one network, so leave out --recipe")
+    if not settings.localised and (robot is None or robot.localised):
+        raise InputError("only a robot can do without a position estimate; add --character")
+    anew = not tuning or (robot and settings.start == "pretrained")
+    return robot, None if anew else Policy.load(settings.start).agent
 
 
 def route(imitation: Agent, library: Library) -> np.ndarray:
@@ -73,15 +98,15 @@ class Course:
         self._seconds, self._seed, self._progress = None if minutes is None else 60 * minutes, seed, progress
         self._done = 0.0
 
-    def new_agent(self, network: NetworkSettings) -> Agent:
+    def new_agent(self, network: NetworkSettings, sizes: Sizes = SIZES) -> Agent:
         """An untrained agent, the same for the same seed."""
         torch.manual_seed(self._seed)
-        return Agent(network)
+        return Agent(network, sizes)
 
     def experts(self, library: Library, preset: Preset) -> Teachers:
         """Train the imitation expert without scenes and the interaction expert in them, and route the clips."""
         takes = [take for take in library.takes if not leans_on_scene(take)] or library.takes
-        bare = Library.of([take.on_bare_floor() for take in takes])
+        bare = Library.of([take.on_bare_floor() for take in takes], library.simulator)
         imitation = self.learn("imitation", self.new_agent(preset.imitation.network), bare, preset.imitation)
         interaction = self.new_agent(preset.interaction.network)
         if preset.chain_experts:
@@ -89,7 +114,7 @@ class Course:
         interaction = self.learn("interaction", interaction, library, preset.interaction)
         for name, expert in (("imitation", imitation), ("interaction", interaction)):
             policy = Policy(expert, {"recipe": "full", "phases": {name: self.phases[name]}})
-            policy.save(self.paths.phase(name), library.takes[0].motion.body)
+            policy.save(self.paths.phase(name), library.character)
         critical = route(imitation, library)
         routing = {
             c.name: "interaction" if hard else "imitation" for c, hard in zip(library.clips, critical, strict=True)

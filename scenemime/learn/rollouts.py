@@ -10,19 +10,21 @@ import numpy as np
 
 from scenemime.motion.motion import Motion
 from scenemime.rotations import from_quat
-from scenemime.sim.character import BODIES, ORDER, SUBSTEPS
+from scenemime.sim.character import ORDER
 from scenemime.sim.kinematics import COM
-from scenemime.sim.mujoco_sim import MujocoSimulator, compile_world
+from scenemime.sim.mujoco_sim import compile_world
 from scenemime.storage import atomic, save_arrays
 from scenemime.tasks.takes import Clip, Take
-from scenemime.tasks.tracking import Library, Tracking
+from scenemime.tasks.tracking import Library
 
 FAILURE_DISTANCE = 0.5
 """A clip fails when the mean joint distance from the reference passes this, in metres."""
-_CLIPS_AT_ONCE, _FRAMES_AT_ONCE, _GROUP = 256, 40_000, 8
+_CLIPS_AT_ONCE, _FRAMES_AT_ONCE, _GROUP = 256, 60_000, 8
+_NUDGE = 0.05
+"""The standard deviation of a randomised run's starting velocity, in m/s."""
 
 Act = Callable[[np.ndarray], np.ndarray]
-"""From observations (N, OBSERVATIONS) to actions (N, ACTIONS)."""
+"""From a row of observations per character to a row of actions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,11 @@ class Rollout:
     qpos: np.ndarray
     qvel: np.ndarray
     targets: np.ndarray
-    """(T - 1, NQ - 7)"""
+    """(T - 1, nq - 7)"""
     links: np.ndarray
-    """(T, 25, 13)"""
+    """(T, bodies + 1, 13)"""
     reference: np.ndarray
-    """(frames of the whole clip, 24, 3) the bodies' positions."""
+    """(frames of the whole clip, bodies, 3) the bodies' positions."""
     reward: float
     """Summed over the steps."""
     substeps: int
@@ -58,32 +60,40 @@ class Rollout:
         with atomic(folder / "model.mjb") as draft:
             mujoco.mj_saveModel(model, str(draft))
         springs = np.c_[np.tile(model.qpos_spring[:7], (len(self.targets), 1)), self.targets]
-        state = {"qpos": self.qpos, "qvel": self.qvel, "qpos_spring": springs}
-        save_arrays(folder / "rollout.npz", substeps=self.substeps, bodies=BODIES, reference=self.reference, **state)
+        state = {"qpos": self.qpos, "qvel": self.qvel} | (
+            {"ctrl": self.targets} if model.nu else {"qpos_spring": springs}
+        )
+        bodies = self.take.world.character.bodies
+        save_arrays(folder / "rollout.npz", substeps=self.substeps, bodies=bodies, reference=self.reference, **state)
 
 
 def play(
-    act: Act, library: Library, clips: Sequence[Clip], substeps: int = SUBSTEPS, nudges: np.ndarray | None = None
+    act: Act,
+    library: Library,
+    clips: Sequence[Clip],
+    substeps: int | None = None,
+    rng: np.random.Generator | None = None,
 ) -> Iterator[Rollout]:
-    """One rollout per clip, in order. `nudges` (clips, 3) are added to the root's starting velocity."""
+    """One rollout per clip, in order. With `rng` each starts with a nudge, and a robot is randomised as in training."""
     size = max(min(_CLIPS_AT_ONCE, _FRAMES_AT_ONCE // max(clip.stop - clip.start for clip in clips)), 1)
-    nudges = np.zeros((len(clips), 3)) if nudges is None else nudges
     for at in range(0, len(clips), size):
-        yield from _play_together(act, library, clips[at : at + size], substeps, nudges[at : at + size])
+        yield from _play_together(act, library, clips[at : at + size], substeps or library.character.substeps, rng)
 
 
 def _play_together(
-    act: Act, library: Library, clips: Sequence[Clip], substeps: int, nudges: np.ndarray
+    act: Act, library: Library, clips: Sequence[Clip], substeps: int, rng: np.random.Generator | None
 ) -> Iterator[Rollout]:
-    groups = [list(members) for _, members in groupby(enumerate(clips), lambda pair: (pair[1].take, pair[0] // _GROUP))]
+    group = 1 if rng and library.randomised else _GROUP
+    groups = [list(members) for _, members in groupby(enumerate(clips), lambda pair: (pair[1].take, pair[0] // group))]
     sizes = [len(members) for members in groups]
-    task = Tracking(library, sizes, MujocoSimulator(sizes, substeps))
+    task = library.task(sizes, substeps, rng)
     for group, members in enumerate(groups):
         task.assign(group, members[0][1].take)
     starts, lengths = np.array([(clip.start, clip.stop - clip.start) for clip in clips]).T
     task.place(np.arange(len(clips)), starts)
     state = task.simulator
-    state.qvel[:, :3] += nudges
+    if rng:
+        state.qvel[:, :3] += rng.normal(0, _NUDGE, (len(clips), 3))
     states, targets = [(state.qpos.copy(), state.qvel.copy(), task.links.copy())], []
     reached, failed, rewards = np.ones(len(clips), int), np.zeros(len(clips), bool), np.zeros(len(clips))
     while (running := ~failed & (reached < lengths)).any():

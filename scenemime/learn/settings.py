@@ -102,6 +102,8 @@ class PhaseSettings:
     """Of the whole training time."""
     samples: int | None = None
     """The phase's length when no time is given; by default it grows with the number of clips."""
+    pace: int = 3_000_000
+    """The default length for one clip. It grows with the root of their number."""
     good_enough_mm: float = 20.0
     """The phase stops early once every clip is completed with a global MPJPE under this."""
 
@@ -146,6 +148,15 @@ FINETUNE_MANY = PhaseSettings(
     curriculum=CurriculumSettings(within_group=2.0),
 )
 """The same on `MANY_CLIPS` or more, where larger batches and a longer view pay."""
+
+ROBOT = PhaseSettings(
+    NetworkSettings((256, 256), (256, 256), height_code=0),
+    PpoSettings(gamma=0.98, lam=0.93, epochs=3, kl=(0.03, 0.008), noise=(0.5, 0.2)),
+    threshold=0.3,
+    pace=15_000_000,
+    good_enough_mm=30.0,
+)
+"""A robot's MLP, learned under randomisation."""
 
 _PAPER_MLP, _PAPER_CRITIC = (2048, 1024, 1024, 512), (1024, 512)
 _PAPER_PHASE = PhaseSettings(

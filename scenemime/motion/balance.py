@@ -26,14 +26,18 @@ _PENDULUM = 0.095 * FPS**2
 _HANDS = [JOINT[f"{side}_hand"] for side in SIDES]
 
 
+def centre_of_mass(motion: Motion) -> np.ndarray:
+    """(T, 3)"""
+    return np.array(MASS_SHARES) @ (motion.joints + rotate(motion.rotations, motion.body.bounds.mean(1)))
+
+
 def balance(motion: Motion) -> Motion:
     """The motion with its weight over its planted feet, which stay where they are."""
     touching = motion.contacts[:, [*ANKLES, *BALLS]]
     ends = np.array([motion.body.sole[0] + 0.04 * X, motion.body.sole[1] + 0.02 * X])
     soles = motion.joints[:, None, ANKLES] + rotate(motion.rotations[:, None, ANKLES], ends[:, None])
     soles = soles.reshape(len(motion), 4, 3)[..., :2]
-    parts = motion.joints + rotate(motion.rotations, motion.body.bounds.mean(1))
-    centre = (np.array(MASS_SHARES) @ parts)[:, :2]
+    centre = centre_of_mass(motion)[:, :2]
     lean = np.linalg.norm(_towards(centre, soles, touching), axis=1)
     on_hands_or_knees = motion.joints[:, [*_HANDS, *KNEES], 2].min(1) < 0.1
     upright = (motion.root[:, 2] - motion.joints[:, ANKLES, 2].min(1)) / motion.body.leg_length

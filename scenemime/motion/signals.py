@@ -16,6 +16,15 @@ def speed(points: np.ndarray) -> np.ndarray:
     return np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS
 
 
+def resampled(values: np.ndarray, rate: float, wanted: float, count: int | None = None) -> np.ndarray:
+    """Values at another rate, from the same first moment: `count` frames, or as many as fit."""
+    count = count or max(int((len(values) - 1) * wanted / rate + 1e-6), 1) + 1
+    frames = (np.arange(count) * rate / wanted).clip(None, len(values) - 1)
+    before = frames.astype(int)
+    share = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
+    return (1 - share) * values[before] + share * values[np.minimum(before + 1, len(values) - 1)]
+
+
 def stretches(mask: np.ndarray) -> list[slice]:
     """The runs of true frames."""
     return [found[0] for found in find_objects(label(mask)[0])]

@@ -77,6 +77,31 @@ def drives(body: Body) -> np.ndarray:
     return np.array([(gain * part.stiffness, gain * part.damping, strength * part.torque) for part in parts])
 
 
+FEET = np.array([BODY[f"{side}_ankle"] for side in SIDES])
+
+
+@dataclass(frozen=True, eq=False)
+class Humanoid:
+    """The `Character` of one person's body."""
+
+    body: Body
+    rate, substeps, bodies, joints, feet = FPS, SUBSTEPS, BODIES, DRIVEN, FEET
+
+    @property
+    def drives(self) -> np.ndarray:
+        """(joints, 3) stiffness, damping and torque limit."""
+        return drives(self.body)
+
+    @property
+    def sole(self) -> np.ndarray:
+        """(2, 3) the underside of the heel and of the ball of a foot."""
+        return self.body.sole
+
+    def spec(self) -> mujoco.MjSpec:
+        """The humanoid alone."""
+        return character_spec(self.body)
+
+
 def character_spec(body: Body) -> mujoco.MjSpec:
     """The humanoid alone, with the physics settings it is trained under.
 

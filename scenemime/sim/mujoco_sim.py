@@ -8,8 +8,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
-from scenemime.motion.motion import FPS
-from scenemime.sim.character import NQ, NV, SCENE_BIT, SUBSTEPS, character_spec
+from scenemime.sim.character import SCENE_BIT
 from scenemime.sim.simulator import World
 from scenemime.sim.threads import core_count, on_cores
 
@@ -26,20 +25,21 @@ def compile_world(world: World, substeps: int) -> mujoco.MjModel:
 
 
 def world_spec(world: World, substeps: int) -> mujoco.MjSpec:
-    """The humanoid, the floor and the shapes of a world."""
-    spec = character_spec(world.body)
-    spec.option.timestep = 1 / (FPS * substeps)
+    """The character, the floor and the shapes of a world."""
+    spec = world.character.spec()
+    spec.option.timestep = 1 / (world.character.rate * substeps)
     spec.memory = _ARENA_BYTES
-    spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **_SURFACE)
+    surface = _SURFACE | {"friction": [world.friction, 0.005, 0.0001]}
+    spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **surface)
     for index, hull in enumerate(world.hulls):
         spec.add_mesh(name=f"hull{index}", uservert=hull.ravel())
-        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"hull{index}", **_SURFACE)
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=f"hull{index}", **surface)
     return spec
 
 
 def scene_overlaps(world: World, qpos: np.ndarray) -> np.ndarray:
-    """(T, 24) how deep each body lies in the floor or the furniture, in poses (T, NQ)."""
-    model = compile_world(world, SUBSTEPS)
+    """(T, bodies) how deep each body lies in the floor or the furniture, in poses (T, nq)."""
+    model = compile_world(world, world.character.substeps)
     data, depths = mujoco.MjData(model), np.zeros((len(qpos), model.nbody))
     for pose, row in zip(qpos, depths, strict=True):
         data.qpos = pose
@@ -58,19 +58,19 @@ class _Group:
     """One batch, and its rows of the simulator's arrays."""
 
     def __init__(self, model: mujoco.MjModel, rows: slice) -> None:
-        self.rows = rows
+        self.rows, self.timestep = rows, model.opt.timestep
         self.batch = Batch(model, rows.stop - rows.start, nthread=1)
         self.qpos, self.qvel, self.time = (self.batch.bind(name) for name in ("qpos", "qvel", "time"))
-        self.targets = self.batch.expand("qpos_spring")[:, 7:]
+        self.targets = self.batch.bind("ctrl") if model.nu else self.batch.expand("qpos_spring")[:, 7:]
 
 
 class MujocoSimulator:
     """A `Simulator` whose groups have the given sizes."""
 
-    def __init__(self, sizes: Sequence[int], substeps: int = SUBSTEPS) -> None:
+    def __init__(self, sizes: Sequence[int], substeps: int) -> None:
         mujoco.set_mju_user_warning(_ignore)
         ends = np.cumsum(sizes)
-        self.qpos, self.qvel = np.zeros((ends[-1], NQ)), np.zeros((ends[-1], NV))
+        self.qpos, self.qvel = np.zeros((ends[-1], 0)), np.zeros((ends[-1], 0))
         self._rows = [slice(int(end - size), int(end)) for size, end in zip(sizes, ends, strict=True)]
         self._groups: dict[int, _Group] = {}
         self._substeps = substeps
@@ -79,6 +79,8 @@ class MujocoSimulator:
     def assign(self, group: int, world: World) -> None:
         """Move a group into a world."""
         model = compile_world(world, self._substeps)
+        if not self._groups:
+            self.qpos, self.qvel = np.zeros((len(self.qpos), model.nq)), np.zeros((len(self.qvel), model.nv))
         if group not in self._groups or self._groups[group].batch.model is not model:
             self._groups[group] = _Group(model, self._rows[group])
 
@@ -92,7 +94,7 @@ class MujocoSimulator:
 
         on_cores(work, min(core_count(), len(self._groups)))
         # On a bad value MuJoCo resets the state and the clock with it.
-        return (self._elapsed < 0.99 / FPS) | ~(np.abs(self.qvel).max(1) < MAX_SPEED)
+        return (self._elapsed < self._substeps - 0.5) | ~(np.abs(self.qvel).max(1) < MAX_SPEED)
 
     def _step_group(self, group: _Group, targets: np.ndarray) -> None:
         rows = group.rows
@@ -100,4 +102,5 @@ class MujocoSimulator:
         group.time[:] = 1.0
         with suppress(SimulationError):  # those simulations keep their old clock, which marks them
             group.batch.step(nstep=self._substeps)
-        self.qpos[rows], self.qvel[rows], self._elapsed[rows] = group.qpos, group.qvel, group.time - 1.0
+        self.qpos[rows], self.qvel[rows] = group.qpos, group.qvel
+        self._elapsed[rows] = (group.time - 1.0) / group.timestep

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenemime.tasks.tracking import Library, Tracking
+from scenemime.tasks.tracking import Library
 
 GROUP = 8
 """Humanoids that share a take. Smaller groups mix takes better, but each costs a call into the simulator."""
@@ -34,8 +34,8 @@ class Episodes:
     def __init__(
         self, library: Library, envs: int, threshold: float, draw: Callable[[], int], rng: np.random.Generator
     ) -> None:
-        groups = max(min(envs // GROUP, 4 * len(library.clips)), 1)
-        self.task = Tracking(library, [len(part) for part in np.array_split(range(envs), groups)])
+        groups = max(min(envs // GROUP, envs if library.randomised else 4 * len(library.clips)), 1)
+        self.task = library.task([len(part) for part in np.array_split(range(envs), groups)], rng=rng)
         self.threshold = threshold
         self.clips = np.zeros(envs, int)
         """The clip that each humanoid is working on."""
@@ -68,10 +68,11 @@ class Episodes:
         self.task.assign(group, self.task.library.clips[clip].take)
 
     def _restart(self, ids: np.ndarray, failed: np.ndarray) -> None:
-        task, chance = self.task, self._rng.random(len(ids))
+        task, chance, second = self.task, self._rng.random(len(ids)), self.task.library.character.rate
         start, stop = self._windows[self.clips[ids]].T
         # Starts reach back before the clip, so that the humanoid also learns to enter it in a state of its own making.
-        earliest = np.maximum(start - 30, 0)
+        earliest = np.maximum(start - second, 0)
         frames = np.where(chance > 1 - FROM_THE_START, start, self._rng.integers(earliest, stop))
-        before = task.frames[ids] - task.library.reference.first[task.takes[ids]] - self._rng.integers(15, 45, len(ids))
+        back = self._rng.integers(second // 2, 3 * second // 2, len(ids))
+        before = task.frames[ids] - task.library.reference.first[task.takes[ids]] - back
         task.place(ids, np.where(failed & (chance < RETRY), np.maximum(before, earliest), frames))

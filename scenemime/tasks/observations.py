@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from scenemime.body.skeleton import SIDES
-from scenemime.sim.character import BODY
+from scenemime.sim.character import BODY, FEET
 from scenemime.sim.kinematics import COM, POS, ROT, VEL
 from scenemime.sim.quaternions import (
     Quat,
@@ -23,8 +23,8 @@ from scenemime.sim.quaternions import (
 )
 from scenemime.tasks.actions import ACTED, ACTIONS
 from scenemime.tasks.reference import SUPPORTS, Reference
+from scenemime.tasks.sizes import Sizes
 
-FEET = np.array([BODY[f"{side}_ankle"] for side in SIDES])
 _SIDED = ("knee", "ankle", "foot", "elbow", "wrist")
 _SEEN = np.array([COM, BODY["spine3"], BODY["head"], *(BODY[f"{side}_{part}"] for side in SIDES for part in _SIDED)])
 _TIMED = np.array([0, COM, BODY["head"], *FEET])
@@ -41,7 +41,8 @@ TARGET = (
     3 * (1 + len(_SEEN) + len(_TIMED) + len(_TURNED) + 2) + 2 * ACTIONS + 4 + SUPPORTS + len(_AHEAD) * (15 + SUPPORTS)
 )
 HEIGHTS = GRID * GRID
-OBSERVATIONS = SELF + TARGET + HEIGHTS
+SIZES = Sizes(SELF, TARGET, 0, HEIGHTS, ACTIONS)
+OBSERVATIONS = SIZES.observations
 
 
 @compiled

@@ -10,8 +10,9 @@ from scenemime.motion.motion import FPS, Motion
 from scenemime.motion.signals import speed
 from scenemime.rotations import rotate, to_quat, to_rotvec
 from scenemime.scene.heightmap import HeightMap
-from scenemime.sim.character import DRIVEN, drives
-from scenemime.sim.kinematics import frame_of, links_of
+from scenemime.sim.character import DRIVEN
+from scenemime.sim.kinematics import POS, ROT, central_rates, frame_of, hinge_velocities, links_of, sole_points
+from scenemime.sim.robot import SEAT_DEPTH, Robot
 from scenemime.tasks.takes import Take
 
 SUPPORTS = 5
@@ -24,17 +25,17 @@ class Reference(NamedTuple):
     """F frames of K takes, end to end."""
 
     qpos: np.ndarray
-    """(F, NQ)"""
+    """(F, nq)"""
     qvel: np.ndarray
-    """(F, NV)"""
+    """(F, nv)"""
     links: np.ndarray
-    """(F, 25, 13)"""
+    """(F, bodies + 1, 13)"""
     support: np.ndarray
     """(F, SUPPORTS) from 0 to 1, how surely each rests on something."""
     first: np.ndarray
     """(K + 1,) where each take starts."""
     frame: np.ndarray
-    """(K, 24, 7) each take's body, as `frame_of` gives it."""
+    """(K, bodies, 17) each take's character, as `frame_of` gives it."""
     drives: np.ndarray
     """(K, joints, 3)"""
     sole: np.ndarray
@@ -47,10 +48,11 @@ class Reference(NamedTuple):
 
 def pack(takes: Sequence[Take]) -> Reference:
     """Pack takes; those of one room share its height map."""
-    frames = [frame_of(take.motion.body) for take in takes]
+    characters = [take.world.character for take in takes]
+    frames = [frame_of(character.spec().compile()) for character in characters]
     qpos, qvel, links = [], [], []
     for take, frame in zip(takes, frames, strict=True):
-        position, velocity = states_of(take.motion)
+        position, velocity = _states(take)
         qpos.append(position.astype(np.float32))
         qvel.append(velocity.astype(np.float32))
         links.append(links_of(frame, position, velocity))
@@ -61,11 +63,13 @@ def pack(takes: Sequence[Take]) -> Reference:
         qpos=np.concatenate(qpos),
         qvel=np.concatenate(qvel),
         links=np.concatenate(links),
-        support=np.concatenate([_support(take) for take in takes], dtype=np.float32),
-        first=np.cumsum([0] + [len(take.motion) for take in takes]),
+        support=np.concatenate(
+            [_support(take, _points(take, own)) for take, own in zip(takes, links, strict=True)], dtype=np.float32
+        ),
+        first=np.cumsum([0] + [take.frames for take in takes]),
         frame=np.stack(frames),
-        drives=np.stack([drives(take.motion.body) for take in takes]),
-        sole=np.stack([take.motion.body.sole for take in takes]),
+        drives=np.stack([character.drives for character in characters]),
+        sole=np.stack([character.sole for character in characters]),
         heights=np.concatenate([heights.ravel() for heights in distinct.values()], dtype=np.float32),
         grid=np.array([(starts[id(g)], *g.heights.shape, *g.origin, g.cell) for g in grounds], float),
     )
@@ -77,8 +81,12 @@ def states_of(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     # In parts, since SciPy holds the interpreter for a whole call, and a server has robots to answer meanwhile.
     turns = np.array_split(local[:-1].swapaxes(-1, -2) @ local[1:], len(local) // 256 + 1)
     spin = np.concatenate([to_rotvec(part) for part in turns]).reshape(len(local) - 1, -1)
-    steps = np.pad(np.c_[np.diff(motion.root, axis=0), spin], ((1, 1), (0, 0)), "edge")
-    return np.c_[motion.root, to_quat(local).reshape(len(local), -1)], (steps[:-1] + steps[1:]) * FPS / 2
+    steps = np.c_[np.diff(motion.root, axis=0), spin]
+    return np.c_[motion.root, to_quat(local).reshape(len(local), -1)], central_rates(steps, FPS)
+
+
+def _states(take: Take) -> tuple[np.ndarray, np.ndarray]:
+    return states_of(take.motion) if take.poses is None else (take.poses, hinge_velocities(take.poses, take.rate))
 
 
 def support_points(motion: Motion) -> np.ndarray:
@@ -89,14 +97,21 @@ def support_points(motion: Motion) -> np.ndarray:
     return np.concatenate([soles.reshape(len(motion), 4, 3), seat], 1)
 
 
-def _support(take: Take) -> np.ndarray:
+def _points(take: Take, links: np.ndarray) -> np.ndarray:
+    if not isinstance(robot := take.world.character, Robot):
+        return support_points(take.motion)
+    seat = links[:, robot.part("hip"), POS:ROT].mean(1, keepdims=True) - [0, 0, SEAT_DEPTH]
+    return np.concatenate([sole_points(robot, links).reshape(len(links), 4, 3), seat], 1)
+
+
+def _support(take: Take, points: np.ndarray) -> np.ndarray:
     """Told from speed and height, and not from the stored contacts, so that it means the same for every source."""
-    points = support_points(take.motion)
-    slow = np.interp(speed(points), [0.2, 0.8], [1, 0])
+    slow = np.interp(speed(points) * take.rate / FPS, [0.2, 0.8], [1, 0])
     raised = np.abs(points[..., 2] - (take.ground or _BARE_FLOOR).at(points[..., :2]))
     return slow * np.interp(np.minimum(points[..., 2], raised - 0.03), [0.02, 0.06], [1, 0])
 
 
 def leans_on_scene(take: Take) -> bool:
     """Whether the motion rests on something above the floor, so that it cannot be done without its room."""
-    return bool(((_support(take) > 0.9) & (support_points(take.motion)[..., 2] > 0.1)).sum() > FPS / 3)
+    points = support_points(take.motion)
+    return bool(((_support(take, points) > 0.9) & (points[..., 2] > 0.1)).sum() > FPS / 3)

@@ -1,36 +1,51 @@
-"""Humanoids that follow references in a simulator. Training and evaluation both step them through this."""
+"""Characters that follow references in a simulator. Training, evaluation and serving all go through this."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 
-from scenemime.sim.kinematics import LINKS, pose_links
+from scenemime.sim.kinematics import pose_links
 from scenemime.sim.mujoco_sim import MujocoSimulator
 from scenemime.sim.quaternions import compiled
-from scenemime.sim.simulator import Simulator
+from scenemime.sim.simulator import Character, MakeSimulator, World
 from scenemime.sim.threads import by_rows
 from scenemime.tasks.actions import joint_targets
-from scenemime.tasks.observations import observe
+from scenemime.tasks.observations import SIZES, observe
 from scenemime.tasks.reference import Reference, pack
 from scenemime.tasks.rewards import score
+from scenemime.tasks.sizes import Sizes
 from scenemime.tasks.takes import Clip, Take, clips_of
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Takes, packed once for all the tasks that use them."""
+    """The humanoid's takes, packed once for all the tasks that use them, and how it sees and follows them."""
 
     takes: list[Take]
     clips: list[Clip]
     reference: Reference
+    simulator: MakeSimulator = MujocoSimulator
+    randomised: ClassVar[bool] = False
+    """Whether its tasks vary the world from one group to the next."""
 
     @classmethod
-    def of(cls, takes: Sequence[Take]) -> "Library":
+    def of(cls, takes: Sequence[Take], simulator: MakeSimulator = MujocoSimulator) -> Self:
         """Pack takes and cut them into clips."""
-        return cls(list(takes), clips_of(takes), pack(takes))
+        return cls(list(takes), clips_of(takes), pack(takes), simulator)
+
+    @property
+    def character(self) -> Character:
+        """That of the first take. The others differ at most in size."""
+        return self.takes[0].world.character
+
+    @property
+    def sizes(self) -> Sizes:
+        """Of the observations and actions."""
+        return SIZES
 
     @cached_property
     def digest(self) -> str:
@@ -42,10 +57,28 @@ class Library:
             digest.update(take.motion.rotations.astype(np.float16).tobytes())
         return digest.hexdigest()
 
+    def observe(
+        self, takes: np.ndarray, frames: np.ndarray, qpos: np.ndarray, qvel: np.ndarray, links: np.ndarray
+    ) -> np.ndarray:
+        """(N, sizes.observations) for characters that should now be at `frames` of the packed reference."""
+        return observe(self.reference, takes, frames, qpos, qvel, links)
+
+    def targets(
+        self, takes: np.ndarray, frames: np.ndarray, qpos: np.ndarray, qvel: np.ndarray, actions: np.ndarray
+    ) -> np.ndarray:
+        """(N, nq - 7) their joints' targets."""
+        return joint_targets(self.reference, takes, frames, qpos, qvel, actions)
+
+    def task(
+        self, sizes: Sequence[int], substeps: int | None = None, rng: np.random.Generator | None = None
+    ) -> "Tracking":
+        """Groups of these sizes. With `rng`, a library that is `randomised` disturbs them."""
+        return Tracking(self, sizes, substeps)
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Of one control step, per humanoid."""
+    """Of one control step, per character."""
 
     targets: np.ndarray
     reward: np.ndarray
@@ -54,52 +87,58 @@ class Outcome:
 
 
 class Tracking:
-    """Groups of humanoids, each group in the world of one take and each humanoid at its own frame."""
+    """Groups of characters, each group in the world of one take and each character at its own frame."""
 
-    def __init__(self, library: Library, sizes: Sequence[int], simulator: Simulator | None = None) -> None:
+    def __init__(self, library: Library, sizes: Sequence[int], substeps: int | None = None) -> None:
         self.library = library
-        self.simulator = simulator or MujocoSimulator(sizes)
+        self.simulator = library.simulator(sizes, substeps or library.character.substeps)
         self.members = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         self.takes = np.zeros(sum(sizes), np.int64)
         self.frames = np.zeros(sum(sizes), np.int64)
         """Positions in the packed reference."""
-        self.links = np.zeros((sum(sizes), *LINKS), np.float32)
+        self.links = np.zeros((sum(sizes), *library.reference.links.shape[1:]), np.float32)
 
     def assign(self, group: int, take: int) -> None:
         """Move a group to a take. Its members then need a `place`."""
-        self.simulator.assign(group, self.library.takes[take].world)
+        self.simulator.assign(group, self._world(take))
         self.takes[self.members[group]] = take
 
     def place(self, ids: np.ndarray, frames: np.ndarray) -> None:
-        """Put humanoids into the reference's state at `frames` of their takes."""
+        """Put characters into the reference's state at `frames` of their takes."""
         reference = self.library.reference
         self.frames[ids] = packed = reference.first[self.takes[ids]] + frames
         self.simulator.qpos[ids], self.simulator.qvel[ids] = reference.qpos[packed], reference.qvel[packed]
         self.links[ids] = reference.links[packed]
 
     def observe(self) -> np.ndarray:
-        """(N, OBSERVATIONS)"""
+        """(N, sizes.state + sizes.heights)"""
         state = self.takes, self.frames, self.simulator.qpos, self.simulator.qvel, self.links
-        return self._for_all(observe, *state)
+        return self._for_all(self.library.observe, *state)
 
     def step(self, actions: np.ndarray) -> Outcome:
-        """Apply actions (N, ACTIONS) for one frame. A humanoid at the end of its take stays at that frame."""
-        reference, simulator = self.library.reference, self.simulator
-        targets = self._for_all(joint_targets, self.takes, self.frames, simulator.qpos, simulator.qvel, actions)
+        """Apply actions (N, sizes.actions) for one frame. A character at the end of its take stays at that frame."""
+        reference, simulator, feet = self.library.reference, self.simulator, self.library.character.feet
+        targets = self._targets(actions)
         broken = simulator.step(targets)
         self.frames = np.minimum(self.frames + 1, reference.first[self.takes + 1] - 1)
 
         def judge(rows: slice) -> tuple[np.ndarray, np.ndarray]:
             _pose(reference.frame, self.takes[rows], simulator.qpos[rows], simulator.qvel[rows], self.links[rows])
-            return score(reference.links, self.frames[rows], self.links[rows])
+            return score(reference.links, self.frames[rows], self.links[rows], feet)
 
         reward, distance = map(np.concatenate, zip(*by_rows(judge, len(actions)), strict=True))
         reward[broken], distance[broken] = 0.0, np.inf
         return Outcome(targets, reward, distance)
 
+    def _world(self, take: int) -> World:
+        return self.library.takes[take].world
+
+    def _targets(self, actions: np.ndarray) -> np.ndarray:
+        state = self.takes, self.frames, self.simulator.qpos, self.simulator.qvel
+        return self._for_all(self.library.targets, *state, actions)
+
     def _for_all(self, kernel: Callable[..., np.ndarray], *tables: np.ndarray) -> np.ndarray:
-        reference = self.library.reference
-        return np.concatenate(by_rows(lambda rows: kernel(reference, *(t[rows] for t in tables)), len(self.takes)))
+        return np.concatenate(by_rows(lambda rows: kernel(*(table[rows] for table in tables)), len(self.takes)))
 
 
 @compiled

@@ -8,13 +8,12 @@ from functools import cache
 from typing import TypeVar
 from weakref import WeakSet, WeakValueDictionary
 
-import numpy as np
 from grpc import StatusCode
 from scenemime_client.v1 import policy_pb2 as pb
 
 from scenemime.errors import InputError
-from scenemime.sim.character import NV
-from scenemime.tasks.takes import Take, load_takes
+from scenemime.learn.folder import check_fit, robot_of
+from scenemime.tasks.takes import load_takes
 from scenemime_policy.batching import Batcher
 from scenemime_policy.layout import Layout
 from scenemime_policy.network import Network
@@ -25,7 +24,7 @@ from scenemime_policy.track import Track
 KEPT = 8
 """Policies that stay loaded though no stream uses them."""
 MAX_MOTION_FRAMES = 9_000
-"""Of a client's own motion: five minutes."""
+"""Of a client's own motion: five minutes at 30 Hz."""
 MAX_HELD_FRAMES = 270_000
 """Of all clients' own motions together: about half a gigabyte."""
 T = TypeVar("T")
@@ -35,8 +34,11 @@ class Offer:
     """One publication of a policy with its takes. It never changes: a new publication is another offer."""
 
     def __init__(self, source: Source) -> None:
-        self.name, self.network = source.name, Network(source.policy)
-        self.tracks = {take.name: Track(take) for take in load_takes([source.workspace.root])}
+        self.tracks = {take.name: Track(take) for take in load_takes([source.workspace.root], robot_of(source.policy))}
+        self.example = next(iter(self.tracks.values()))
+        """Any of the tracks: they share their joints and their rate."""
+        check_fit(source.policy, self.example.library)
+        self.name, self.network = source.name, Network(source.policy, self.example.library.sizes)
         self.batcher = Batcher(self.network)
 
     def track(self, take: str) -> Track:
@@ -77,15 +79,15 @@ class Catalogue:
             del self._recent[next(iter(self._recent))]
         return offer
 
-    async def own_track(self, track: Track, motion: pb.Motion, layout: Layout) -> Track:
-        """A client's own motion, with the body and the room of `track`."""
+    async def own_track(self, motion: pb.Motion, layout: Layout) -> Track:
+        """A client's own motion, with the character and the room of the layout's take."""
         if not 2 <= (frames := len(motion.frames)) <= MAX_MOTION_FRAMES:
             raise CallError(StatusCode.INVALID_ARGUMENT, f"a motion has 2 to {MAX_MOTION_FRAMES} frames, not {frames}")
 
         def build() -> Track:
             if frames + sum(held.frames for held in self._own_tracks) > MAX_HELD_FRAMES:
                 raise CallError(StatusCode.RESOURCE_EXHAUSTED, f"clients' motions fill all {MAX_HELD_FRAMES} frames")
-            own = Track(Take(track.name, layout.motion(motion, track.world.body), track.world, track.ground))
+            own = Track(layout.take(motion))
             self._own_tracks.add(own)
             return own
 
@@ -117,11 +119,9 @@ class Catalogue:
 
 
 def _warm_up(offer: Offer) -> None:
-    """Take one step, so that no robot waits for the compiler."""
-    track = next(iter(offer.tracks.values()))
-    frames, qpos, qvel = np.zeros(1, np.int64), track.reference.qpos[:1].astype(float), np.zeros((1, NV))
-    Layout().state(pb.State(qpos=qpos[0], qvel=qvel[0]), track.max_speeds)
-    track.targets(frames, qpos, qvel, offer.network.act(track.observe(frames, qpos, qvel)[0]))
+    """Check one state, so that no robot waits for the compiler."""
+    track = offer.example
+    Layout(track).state(pb.State(qpos=track.reference.qpos[0], qvel=0 * track.reference.qvel[0]))
     _settle()
 
 

@@ -59,10 +59,13 @@ def serve(policy: str | None, workspace: Path | None, watch: Path | None, **opti
     show_default=True,
     help="How long a step waits for its targets.",
 )
+@click.option("--delay-ms", type=click.IntRange(0, 1000), default=0, help="Let targets reach the motors this late.")
 @click.option("--tls-ca", type=FILE, envvar="SCENEMIME_TLS_CA", help="Use TLS, and trust this PEM certificate.")
 @json_option
-def drive(address: str, take: str, policy: str, deadline_ms: int, tls_ca: Path | None, as_json: bool) -> None:
-    """Control a MuJoCo humanoid in real time from a policy server. Reads SCENEMIME_TOKEN."""
+def drive(
+    address: str, take: str, policy: str, deadline_ms: int, delay_ms: int, tls_ca: Path | None, as_json: bool
+) -> None:
+    """Control a MuJoCo robot in real time from a policy server. Reads SCENEMIME_TOKEN."""
     if not (take + policy).isprintable():
         raise click.ClickException("the names of a take and a policy must be printable text")
     token = _environment_token()
@@ -72,7 +75,7 @@ def drive(address: str, take: str, policy: str, deadline_ms: int, tls_ca: Path |
 
     try:
         with Client(address, token, tls_ca.read_bytes() if tls_ca else False) as client, ProgressLine() as progress:
-            result = drive_take(client, take, policy, deadline_ms / 1000, progress)
+            result = drive_take(client, take, policy, deadline_ms / 1000, delay_ms / 1000, progress)
     except PolicyError as error:
         raise click.ClickException(f"{address}: {error}") from None
     if as_json:

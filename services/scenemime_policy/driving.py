@@ -1,6 +1,7 @@
 """A robot in plain MuJoCo that knows only what the server tells it."""
 
 import time
+from collections import deque
 from typing import Any
 
 import mujoco
@@ -12,18 +13,22 @@ from scenemime.progress import Progress, silent
 
 
 class SimulatedRobot:
-    """The humanoid of a take in its room, at the take's first state."""
+    """The character of a take in its room, at the take's first state."""
 
-    def __init__(self, simulation: pb.Simulation) -> None:
+    def __init__(self, simulation: pb.Simulation, delay: float = 0.0) -> None:
         self._simulation = simulation
         self.model = mujoco.MjModel.from_xml_string(simulation.mjcf)
         self.data, self._goal = mujoco.MjData(self.model), mujoco.MjData(self.model)
         self.data.qpos, self.data.qvel = simulation.start.qpos, simulation.start.qvel
+        self._lag, self._on_the_way = round(delay / self.model.opt.timestep), deque[np.ndarray]()
 
     def step(self, targets: np.ndarray) -> None:
-        """Drive the joints towards targets (joints, 4) for one control step."""
-        self.model.qpos_spring[7:] = targets.ravel()
-        mujoco.mj_step(self.model, self.data, self._simulation.substeps)
+        """Drive the joints for one control step. All targets but the first reach them after the delay."""
+        drives = self.data.ctrl if self.model.nu else self.model.qpos_spring[7:]
+        self._on_the_way += [targets.ravel()] * (self._simulation.substeps + self._lag - len(self._on_the_way))
+        for _ in range(self._simulation.substeps):
+            drives[:] = self._on_the_way.popleft()
+            mujoco.mj_step(self.model, self.data)
 
     def distance(self, frame: int) -> float:
         """The mean distance of the bodies from a frame of the reference."""
@@ -33,10 +38,12 @@ class SimulatedRobot:
         return float(np.linalg.norm(self.data.xpos[1:] - self._goal.xpos[1:], axis=1).mean())
 
 
-def drive_take(client: Client, take: str, policy: str, deadline: float, progress: Progress = silent) -> dict[str, Any]:
+def drive_take(
+    client: Client, take: str, policy: str, deadline: float, delay: float = 0.0, progress: Progress = silent
+) -> dict[str, Any]:
     """Follow a whole take at the control rate. The robot's distance is measured here, and not taken from the server."""
     description = client.describe_take(take, policy, with_simulation=True)
-    robot, distances, steps = SimulatedRobot(description.simulation), [], []
+    robot, distances, steps = SimulatedRobot(description.simulation, delay), [], []
     with client.follow(description, deadline=deadline) as controller:
         started = time.monotonic()
         for frame in range(description.frames - 1):

@@ -7,10 +7,7 @@ import numpy as np
 import onnxruntime
 
 from scenemime.errors import InputError
-from scenemime.learn.folder import INTERFACE
-from scenemime.storage import load_json
-from scenemime.tasks.actions import ACTIONS
-from scenemime.tasks.observations import OBSERVATIONS
+from scenemime.tasks.sizes import Sizes
 from scenemime.workspace import PolicyPaths
 
 SMALL_BYTES = 8 << 20
@@ -20,10 +17,8 @@ SMALL_BYTES = 8 << 20
 class Network:
     """Turns observations into mean actions."""
 
-    def __init__(self, paths: PolicyPaths) -> None:
-        settings = load_json(paths.settings, *INTERFACE)
-        if differing := [key for key, value in INTERFACE.items() if settings[key] != value]:
-            raise InputError(f"{paths.settings}: trained for another humanoid or task ({', '.join(differing)} differ)")
+    def __init__(self, paths: PolicyPaths, sizes: Sizes) -> None:
+        self.sizes = sizes
         with paths.onnx.open("rb") as file:
             self.revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
             self._small = file.tell() < SMALL_BYTES
@@ -33,14 +28,14 @@ class Network:
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(paths.onnx, options, providers=["CPUExecutionProvider"])
-            shape = self.act(np.zeros((2, OBSERVATIONS), np.float32)).shape
+            shape = self.act(np.zeros((2, sizes.observations), np.float32)).shape
         except Exception as error:  # ONNX Runtime's errors have no narrower base
             raise InputError(f"{paths.onnx}: the file is damaged ({str(error)[:200]})") from None
-        if shape != (2, ACTIONS):
-            raise InputError(f"{paths.onnx}: the network does not give {ACTIONS} actions")
+        if shape != (2, sizes.actions):
+            raise InputError(f"{paths.onnx}: the network does not give {sizes.actions} actions")
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        """(N, ACTIONS) from (N, OBSERVATIONS)."""
+        """A row of actions for each row of observations."""
         return self._session.run(["actions"], {"observations": observations})[0]
 
     async def act_soon(self, observations: np.ndarray) -> np.ndarray:

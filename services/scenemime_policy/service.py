@@ -13,10 +13,6 @@ from grpc.aio import ServicerContext
 from scenemime_client.v1 import policy_pb2 as pb
 from scenemime_client.v1.policy_pb2_grpc import PolicyServiceServicer
 
-from scenemime.motion.motion import FPS
-from scenemime.sim.character import DRIVEN
-from scenemime.tasks.actions import ACTIONS
-from scenemime.tasks.observations import OBSERVATIONS
 from scenemime_policy.catalogue import Catalogue
 from scenemime_policy.settings import ServerSettings
 from scenemime_policy.statuses import CallError
@@ -57,10 +53,10 @@ class PolicyService(PolicyServiceServicer):
         return pb.PolicyDescription(
             name=offer.name,
             revision=offer.network.revision,
-            rate=FPS,
-            joints=DRIVEN,
-            observation_size=OBSERVATIONS,
-            action_size=ACTIONS,
+            rate=offer.example.character.rate,
+            joints=offer.example.character.joints,
+            observation_size=offer.network.sizes.observations,
+            action_size=offer.network.sizes.actions,
             takes=[pb.TakeSummary(name=name, frames=track.frames) for name, track in offer.tracks.items()],
         )
 
@@ -73,12 +69,12 @@ class PolicyService(PolicyServiceServicer):
     @with_status
     async def Act(self, request: pb.ActRequest, context: ServicerContext) -> pb.ActResponse:
         """The action for a ready observation."""
-        if (size := len(request.observation)) != OBSERVATIONS:
-            raise CallError(StatusCode.INVALID_ARGUMENT, f"an observation needs {OBSERVATIONS} values, not {size}")
+        network = (await self._catalogue.offer(request.policy)).network
+        if (size := len(request.observation)) != (wanted := network.sizes.observations):
+            raise CallError(StatusCode.INVALID_ARGUMENT, f"an observation needs {wanted} values, not {size}")
         observation = np.array(request.observation, np.float32)
         if len(bad := np.flatnonzero(~np.isfinite(observation))):
             raise CallError(StatusCode.INVALID_ARGUMENT, f"value {bad[0]} of the observation is NaN or infinite")
-        network = (await self._catalogue.offer(request.policy)).network
         [action] = await network.act_soon(observation[None])
         if not np.isfinite(action).all():
             raise CallError(StatusCode.OUT_OF_RANGE, "the policy's output for this observation is not finite")

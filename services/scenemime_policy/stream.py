@@ -52,13 +52,13 @@ class Stream:
         self._choice = None
 
     async def _start(self, start: pb.Start) -> pb.Started:
-        layout = Layout(start.joints)
         offer = await self._catalogue.offer(start.policy, start.take)
         track = offer.track(start.take)
+        layout = Layout(track, start.joints)
         if start.take_revision not in ("", track.revision):
             raise CallError(StatusCode.FAILED_PRECONDITION, f"the take {track.name} has changed; describe it again")
         if start.HasField("motion"):
-            track = await self._catalogue.own_track(track, start.motion, layout)
+            track = await self._catalogue.own_track(start.motion, layout)
         self._choice = Choice(offer, track, layout)
         return pb.Started(policy=offer.name, revision=offer.network.revision, frames=track.frames)
 
@@ -67,7 +67,7 @@ class Stream:
         if sequence <= self._sequence:
             raise StateError(pb.Refusal.STALE_SEQUENCE, f"the sequence number must be above {self._sequence}")
         self._sequence, frame = sequence, min(state.frame, track.frames - 1)
-        answer = await choice.offer.batcher.ask(Question(track, frame, *choice.layout.state(state, track.max_speeds)))
+        answer = await choice.offer.batcher.ask(Question(track, frame, *choice.layout.state(state)))
         action, rotations = answer.action.tolist(), choice.layout.targets(answer.targets)
         if not math.isfinite(sum(action) + sum(rotations)):
             raise StateError(pb.Refusal.POLICY_FAULT, "the policy's output is not finite")

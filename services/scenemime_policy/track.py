@@ -4,48 +4,56 @@ import numpy as np
 from scenemime_client.v1 import policy_pb2 as pb
 
 from scenemime.learn.rollouts import FAILURE_DISTANCE
-from scenemime.motion.motion import FPS
-from scenemime.sim.character import DRIVEN, SUBSTEPS
 from scenemime.sim.kinematics import links_of
 from scenemime.sim.mujoco_sim import world_spec
-from scenemime.tasks.actions import joint_targets, max_speeds
-from scenemime.tasks.observations import observe
+from scenemime.sim.robot import Robot
+from scenemime.tasks.actions import max_speeds
 from scenemime.tasks.rewards import score
+from scenemime.tasks.robots import library_of
 from scenemime.tasks.takes import Take
-from scenemime.tasks.tracking import Library
 
 
 class Track:
-    """A take of a workspace, or a client's own motion in that take's body and room."""
+    """A take of a workspace, or a client's own motion in that take's character and room."""
 
     def __init__(self, take: Take) -> None:
-        library = Library.of([take])
-        self.name, self.frames, self.revision = take.name, len(take.motion), library.digest[:16]
-        self.world, self.ground, self.reference = take.world, take.ground, library.reference
-        self.max_speeds = max_speeds(self.reference.drives[0])
+        self.take, self.library, self.character = take, library_of([take]), take.world.character
+        self.name, self.frames, self.revision = take.name, take.frames, self.library.digest[:16]
+        self.reference, character = self.library.reference, self.character
+        self.hinges = isinstance(character, Robot)
+        self.max_speeds = 2 * character.speeds if isinstance(character, Robot) else max_speeds(character.drives)
+        start = np.zeros(1, np.int64), self.reference.qpos[:1].astype(float), self.reference.qvel[:1].astype(float)
+        self.observe(*start)  # with the next line, so that no robot waits for a table or for the compiler
+        self.targets(*start, np.zeros((1, self.library.sizes.actions), np.float32))
 
     def observe(self, frames: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The observations of robots at `frames`, and their mean distances from the reference."""
-        reference = self.reference
-        links = links_of(reference.frame[0], qpos, qvel)
-        observations = observe(reference, np.zeros(len(frames), np.int64), frames, qpos, qvel, links)
-        return observations, score(reference.links, frames, links)[1]
+        links = links_of(self.reference.frame[0], qpos, qvel)
+        observations = self.library.observe(np.zeros(len(frames), np.int64), frames, qpos, qvel, links)
+        return observations, score(self.reference.links, frames, links, self.character.feet)[1]
 
     def targets(self, frames: np.ndarray, qpos: np.ndarray, qvel: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Their joint targets."""
-        return joint_targets(self.reference, np.zeros(len(frames), np.int64), frames, qpos, qvel, actions)
+        return self.library.targets(np.zeros(len(frames), np.int64), frames, qpos, qvel, actions)
 
     def describe(self, policy: str, with_simulation: bool) -> pb.TakeDescription:
         """The drives, and on request the model, the start and the reference."""
-        drives = zip(DRIVEN, self.reference.drives[0].tolist(), self.max_speeds.tolist(), strict=True)
+        drives = zip(self.character.joints, self.reference.drives[0].tolist(), self.max_speeds.tolist(), strict=True)
         return pb.TakeDescription(
             policy=policy,
             take=self.name,
             revision=self.revision,
             frames=self.frames,
-            rate=FPS,
+            rate=self.character.rate,
             joints=[
-                pb.Joint(name=name, stiffness=stiffness, damping=damping, max_torque=torque, max_speed=speed)
+                pb.Joint(
+                    name=name,
+                    stiffness=stiffness,
+                    damping=damping,
+                    max_torque=torque,
+                    max_speed=speed,
+                    hinge=self.hinges,
+                )
                 for name, (stiffness, damping, torque), speed in drives
             ],
             max_distance=FAILURE_DISTANCE,
@@ -55,8 +63,8 @@ class Track:
     def _simulation(self) -> pb.Simulation:
         qpos, qvel = self.reference.qpos, self.reference.qvel
         return pb.Simulation(
-            mjcf=world_spec(self.world, SUBSTEPS).to_xml(),
-            substeps=SUBSTEPS,
+            mjcf=world_spec(self.take.world, self.character.substeps).to_xml(),
+            substeps=self.character.substeps,
             start=pb.State(sequence=1, qpos=qpos[0].tolist(), qvel=qvel[0].tolist()),
             motion=pb.Motion(frames=[pb.Pose(qpos=pose.tolist()) for pose in qpos]),
         )

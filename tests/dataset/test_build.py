@@ -16,7 +16,7 @@ from tests.samples import squat, squat_bvh
 def test_no_actor_is_on_both_sides_of_the_split(tmp_path):
     for name in ("ann_1", "ann_2", "bob_1"):
         (tmp_path / f"{name}.bvh").write_text(squat_bvh(1.0))
-    assert build_dataset([tmp_path], tmp_path / "set", ["bob"]) == {"train": 4, "test": 3}
+    assert build_dataset([tmp_path], tmp_path / "set", ["bob"]) == {"train": 12, "test": 3}
     train, test = (load_takes([tmp_path / "set" / split]) for split in ("train", "test"))
     assert ({take.name[:3] for take in train}, {take.name[:3] for take in test}) == ({"ann"}, {"bob"})
     assert all(1.45 < take.motion.body.height < 2.0 for take in train + test)

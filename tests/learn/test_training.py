@@ -19,7 +19,7 @@ from scenemime.learn.settings import CPU, SCRATCH, DistillationSettings, PpoSett
 from scenemime.learn.style import Style
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import silent
-from scenemime.sim.character import ORDER
+from scenemime.sim.character import ORDER, Humanoid
 from scenemime.tasks.actions import ACTIONS
 from scenemime.tasks.episodes import Episodes
 from scenemime.tasks.observations import OBSERVATIONS
@@ -125,7 +125,7 @@ def test_the_style_reward_falls_for_flailing(library):
 
 def test_a_saved_policy_acts_the_same_in_torch_and_onnx(tmp_path):
     policy = Policy.load("pretrained")
-    policy.save(tmp_path, squat().body)
+    policy.save(tmp_path, Humanoid(squat().body))
     observations = np.random.default_rng(0).normal(0, 0.2, (5, OBSERVATIONS)).astype(np.float32)
     wanted = policy.agent.act(observations)
     np.testing.assert_array_equal(Policy.load(tmp_path).agent.act(observations), wanted)

@@ -24,6 +24,7 @@ from scenemime_policy.sources import Watched
 from scenemime.learn.networks import Agent
 from scenemime.learn.policy import Policy
 from scenemime.learn.settings import NetworkSettings, TransformerSettings
+from scenemime.sim.character import Humanoid
 from scenemime.tasks.observations import OBSERVATIONS
 
 SCENEMIME = str(Path(sys.executable).with_name("scenemime"))
@@ -36,7 +37,7 @@ def save_policy(folder, body, seed=0, actor=TransformerSettings(32, 2, 4, 64)): 
     agent = Agent(NetworkSettings(actor, (8,)))
     with torch.no_grad():
         (agent.actor.head if isinstance(actor, TransformerSettings) else agent.actor.rest[-1]).weight.mul_(100)
-    Policy(agent, {}).save(folder, body)
+    Policy(agent, {}).save(folder, Humanoid(body))
     assert np.abs(agent.act(np.ones((1, OBSERVATIONS), np.float32))).max() > 0.01
     return agent
 

@@ -128,7 +128,11 @@ def test_robots_that_arrive_together_share_a_batch_and_keep_their_own_answers(ro
         save_policy(tmp_path, library.takes[0].motion.body, actor=(2048, 1024))
     paths = PolicyPaths(tmp_path if large else room.policy)
     assert (paths.onnx.stat().st_size > SMALL_BYTES) == large
-    network, tracks, rng = Network(paths), [Track(take) for take in library.takes], np.random.default_rng(0)
+    network, tracks, rng = (
+        Network(paths, library.sizes),
+        [Track(take) for take in library.takes],
+        np.random.default_rng(0),
+    )
     states = [random_state(rng, library.reference.qpos[0], np.ones(len(DRIVEN))) for _ in range(MAX_BATCH + 3)]
     questions = [Question(tracks[index % 3 > 0], index % 20, *state) for index, state in enumerate(states)]
 

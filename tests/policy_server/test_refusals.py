@@ -13,7 +13,7 @@ from scenemime_client.v1 import policy_pb2 as pb
 from scenemime_policy import catalogue
 
 from scenemime.learn.policy import Policy
-from scenemime.sim.character import DRIVEN, NQ, NV
+from scenemime.sim.character import DRIVEN, NQ, NV, Humanoid
 from scenemime.tasks.observations import OBSERVATIONS
 from tests.policy_server.serving import RawStream, ends_with, eventually, in_thread
 from tests.samples import squat
@@ -131,7 +131,7 @@ def test_a_policy_that_gives_nan_moves_no_robot(own_room, first_state):
     policy = Policy.load(own_room.policy)
     with torch.no_grad():
         policy.agent.actor.head.bias[3] = math.nan
-    policy.save(own_room.policy, squat().body)
+    policy.save(own_room.policy, Humanoid(squat().body))
     with in_thread(own_room.root.parent) as address, RawStream(address) as own, Client(address) as client:
         own.start()
         assert refused(own.step(*first_state), "POLICY_FAULT")

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenemime.rotations import from_quat, to_rotvec
-from scenemime.sim.character import drives
+from scenemime.sim.character import FEET, drives
 from scenemime.tasks.actions import ACTIONS, joint_targets
 from scenemime.tasks.episodes import Episodes
 from scenemime.tasks.observations import GRID, HEIGHTS
@@ -53,7 +53,7 @@ def test_the_height_map_turns_with_the_humanoid():
 def test_the_reward_is_one_on_the_reference_and_falls_with_distance():
     task = tracking(take_of(squat()), 2)
     task.links[1, :, 0] += 0.1
-    rewards, distances = score(task.library.reference.links, task.frames, task.links)
+    rewards, distances = score(task.library.reference.links, task.frames, task.links, FEET)
     lost = 0.4 * (1 - np.exp(-1)) + 0.1 * (1 - np.exp(-0.1 / 0.07))
     np.testing.assert_allclose(rewards, [1, 1 - lost], atol=1e-3)
     np.testing.assert_allclose(distances, [0, 0.1], atol=1e-6)
@@ -81,7 +81,7 @@ def test_episodes_end_at_their_threshold_and_start_again_on_the_reference():
         episodes = Episodes(library, 16, threshold, lambda: 0, np.random.default_rng(0))
         steps = [episodes.step(actions) for _ in range(40)]
         failures.append(sum(step.failed.sum() for step in steps))
-        distances = score(library.reference.links, episodes.task.frames, episodes.task.links)[1]
+        distances = score(library.reference.links, episodes.task.frames, episodes.task.links, FEET)[1]
         assert distances.max() < threshold
     assert failures[0] > 2 * failures[1] > 0
 

@@ -75,7 +75,7 @@ class Client:
     ) -> Controller:
         """Open a control stream.
 
-        `joints` is the robot's own order, if it is not the server's. `motion` (frames, 7 + 4 * joints) holds poses
+        `joints` is the robot's own order, if it is not the server's. `motion` holds a row of `qpos` per frame,
         to follow in place of the take's. `deadline` is how many seconds a step waits for its targets.
         """
         if not 0 < deadline <= 3600:

@@ -29,7 +29,7 @@ class Command:
     """What to do for one control step."""
 
     targets: np.ndarray
-    """(joints, 4) wxyz rotations, always finite."""
+    """(joints, 4) wxyz rotations of balls, or (joints, 1) angles of hinges; always finite."""
     mode: Mode
     reply: pb.Targets | None
     """With `Mode.POLICY`: the progress, the distance from the reference, `off_reference` and the server's timing."""
@@ -56,19 +56,20 @@ class Controller:
         """
         started, joints = time.monotonic(), self._fallback.joints
         qpos, qvel = np.asarray(qpos, float), np.asarray(qvel, float)
-        if (qpos.shape, qvel.shape) != (shapes := ((7 + 4 * joints,), (6 + 3 * joints,))):
+        angles, spins = self._fallback.widths
+        if (qpos.shape, qvel.shape) != (shapes := ((7 + angles * joints,), (6 + spins * joints,))):
             raise ValueError(f"qpos and qvel need the shapes {shapes}, not {(qpos.shape, qvel.shape)}")
         self._sequence += 1
         state = pb.State(sequence=self._sequence, frame=frame, qpos=qpos.tolist(), qvel=qvel.tolist())
         response = self._link.exchange(state, started + self._deadline)
         if response is not None and response.HasField("targets"):
-            self._goals = self._last = np.array(response.targets.rotations).reshape(joints, 4)
+            self._goals = self._last = np.array(response.targets.rotations).reshape(joints, angles)
             self._missed = 0
             return Command(self._last.copy(), Mode.POLICY, response.targets, "", time.monotonic() - started)
         problem = str(self._link.error or "the reply is late") if response is None else response.refusal.message
         self._missed += 1
         mode = Mode.HOLD if self._missed <= HOLD_STEPS else Mode.DAMP
-        self._last = self._stand_in(qpos[7:].reshape(joints, 4), qvel[6:].reshape(joints, 3), mode)
+        self._last = self._stand_in(qpos[7:].reshape(joints, angles), qvel[6:].reshape(joints, spins), mode)
         return Command(self._last.copy(), mode, None, problem, time.monotonic() - started)
 
     def close(self) -> None:

@@ -14,20 +14,27 @@ class Fallback:
 
     def __init__(self, joints: Sequence[pb.Joint]) -> None:
         self.joints = len(joints)
+        self.widths = (1, 1) if joints[0].hinge else (4, 3)
+        """The values that each joint has in `qpos` and in `qvel`."""
         table = np.array([(joint.stiffness, joint.damping, joint.max_torque, joint.max_speed) for joint in joints])
         self._stiffness, self._damping, self._max_torque, self._max_speed = table.T[..., None]
 
     def targets(self, rotations: np.ndarray, spins: np.ndarray, goals: np.ndarray | None) -> np.ndarray:
-        """Targets (joints, 4) that pull towards `goals`, or with none only damp, with no more than each limit.
+        """Targets, a row a joint, that pull towards `goals`, or with none only damp, with no more than each limit.
 
         The row of a joint whose reading is not finite, or whose quaternion is zero, is NaN.
         """
         with np.errstate(all="ignore"):
+            if self.widths == (1, 1):
+                return rotations + self._offsets(0.0 if goals is None else goals - rotations, spins)
             rotations = rotations / _length(rotations)
-            spins = _shortened(spins, self._max_speed)
             error = 0.0 if goals is None else _to_rotvec(_multiply(rotations * _CONJUGATE, goals))
-            torque = _shortened(self._stiffness * error - self._damping * spins, self._max_torque)
-            return _multiply(rotations, _from_rotvec((torque + self._damping * spins) / self._stiffness))
+            return _multiply(rotations, _from_rotvec(self._offsets(error, spins)))
+
+    def _offsets(self, error: np.ndarray | float, spins: np.ndarray) -> np.ndarray:
+        spins = _shortened(spins, self._max_speed)
+        torque = _shortened(self._stiffness * error - self._damping * spins, self._max_torque)
+        return (torque + self._damping * spins) / self._stiffness
 
 
 def _length(vectors: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n scenemime_client/v1/policy.proto\x12\x13scenemime.policy.v1\"\x15\n\x13ListPoliciesRequest\"L\n\x14ListPoliciesResponse\x12\x34\n\x08policies\x18\x01 \x03(\x0b\x32\".scenemime.policy.v1.PolicySummary\",\n\rPolicySummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05takes\x18\x02 \x03(\t\"\'\n\x15\x44\x65scribePolicyRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\"\xb1\x01\n\x11PolicyDescription\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x0c\n\x04rate\x18\x03 \x01(\r\x12\x0e\n\x06joints\x18\x04 \x03(\t\x12\x18\n\x10observation_size\x18\x05 \x01(\r\x12\x13\n\x0b\x61\x63tion_size\x18\x06 \x01(\r\x12/\n\x05takes\x18\x07 \x03(\x0b\x32 .scenemime.policy.v1.TakeSummary\"+\n\x0bTakeSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x01(\r\"L\n\x13\x44\x65scribeTakeRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x17\n\x0fwith_simulation\x18\x03 \x01(\x08\"\xd6\x01\n\x0fTakeDescription\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\r\x12\x0c\n\x04rate\x18\x05 \x01(\r\x12*\n\x06joints\x18\x06 \x03(\x0b\x32\x1a.scenemime.policy.v1.Joint\x12\x14\n\x0cmax_distance\x18\x07 \x01(\x01\x12\x33\n\nsimulation\x18\x08 \x01(\x0b\x32\x1f.scenemime.policy.v1.Simulation\"`\n\x05Joint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tstiffness\x18\x02 \x01(\x01\x12\x0f\n\x07\x64\x61mping\x18\x03 \x01(\x01\x12\x12\n\nmax_torque\x18\x04 \x01(\x01\x12\x11\n\tmax_speed\x18\x05 \x01(\x01\"\x84\x01\n\nSimulation\x12\x0c\n\x04mjcf\x18\x01 \x01(\t\x12\x10\n\x08substeps\x18\x02 \x01(\r\x12)\n\x05start\x18\x03 \x01(\x0b\x32\x1a.scenemime.policy.v1.State\x12+\n\x06motion\x18\x04 \x01(\x0b\x32\x1b.scenemime.policy.v1.Motion\"3\n\x06Motion\x12)\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x19.scenemime.policy.v1.Pose\"\x14\n\x04Pose\x12\x0c\n\x04qpos\x18\x01 \x03(\x02\"r\n\x0e\x43ontrolRequest\x12+\n\x05start\x18\x01 \x01(\x0b\x32\x1a.scenemime.policy.v1.StartH\x00\x12+\n\x05state\x18\x02 \x01(\x0b\x32\x1a.scenemime.policy.v1.StateH\x00\x42\x06\n\x04kind\"y\n\x05Start\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x15\n\rtake_revision\x18\x03 \x01(\t\x12\x0e\n\x06joints\x18\x04 \x03(\t\x12+\n\x06motion\x18\x05 \x01(\x0b\x32\x1b.scenemime.policy.v1.Motion\"D\n\x05State\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\r\n\x05\x66rame\x18\x02 \x01(\r\x12\x0c\n\x04qpos\x18\x03 \x03(\x01\x12\x0c\n\x04qvel\x18\x04 \x03(\x01\"\xac\x01\n\x0f\x43ontrolResponse\x12/\n\x07started\x18\x01 \x01(\x0b\x32\x1c.scenemime.policy.v1.StartedH\x00\x12/\n\x07targets\x18\x02 \x01(\x0b\x32\x1c.scenemime.policy.v1.TargetsH\x00\x12/\n\x07refusal\x18\x03 \x01(\x0b\x32\x1c.scenemime.policy.v1.RefusalH\x00\x42\x06\n\x04kind\";\n\x07Started\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x0e\n\x06\x66rames\x18\x03 \x01(\r\"\xa5\x01\n\x07Targets\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x11\n\trotations\x18\x02 \x03(\x01\x12\x0e\n\x06\x61\x63tion\x18\x03 \x03(\x02\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x10\n\x08\x64istance\x18\x05 \x01(\x01\x12\x15\n\roff_reference\x18\x06 \x01(\x08\x12\x16\n\x0eserver_seconds\x18\x07 \x01(\x01\x12\x12\n\nbatch_size\x18\x08 \x01(\r\"\xf2\x01\n\x07Refusal\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x33\n\x06reason\x18\x02 \x01(\x0e\x32#.scenemime.policy.v1.Refusal.Reason\x12\x0f\n\x07message\x18\x03 \x01(\t\"\x8e\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTALE_SEQUENCE\x10\x01\x12\x10\n\x0cWRONG_LENGTH\x10\x02\x12\x0e\n\nNOT_FINITE\x10\x03\x12\x12\n\x0eNOT_A_ROTATION\x10\x04\x12\x10\n\x0cOUT_OF_RANGE\x10\x05\x12\x10\n\x0cPOLICY_FAULT\x10\x06\"1\n\nActRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x13\n\x0bobservation\x18\x02 \x03(\x02\"/\n\x0b\x41\x63tResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x03(\x02\x12\x10\n\x08revision\x18\x02 \x01(\t2\xde\x03\n\rPolicyService\x12\x63\n\x0cListPolicies\x12(.scenemime.policy.v1.ListPoliciesRequest\x1a).scenemime.policy.v1.ListPoliciesResponse\x12\x64\n\x0e\x44\x65scribePolicy\x12*.scenemime.policy.v1.DescribePolicyRequest\x1a&.scenemime.policy.v1.PolicyDescription\x12^\n\x0c\x44\x65scribeTake\x12(.scenemime.policy.v1.DescribeTakeRequest\x1a$.scenemime.policy.v1.TakeDescription\x12X\n\x07\x43ontrol\x12#.scenemime.policy.v1.ControlRequest\x1a$.scenemime.policy.v1.ControlResponse(\x01\x30\x01\x12H\n\x03\x41\x63t\x12\x1f.scenemime.policy.v1.ActRequest\x1a .scenemime.policy.v1.ActResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n scenemime_client/v1/policy.proto\x12\x13scenemime.policy.v1\"\x15\n\x13ListPoliciesRequest\"L\n\x14ListPoliciesResponse\x12\x34\n\x08policies\x18\x01 \x03(\x0b\x32\".scenemime.policy.v1.PolicySummary\",\n\rPolicySummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05takes\x18\x02 \x03(\t\"\'\n\x15\x44\x65scribePolicyRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\"\xb1\x01\n\x11PolicyDescription\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x0c\n\x04rate\x18\x03 \x01(\r\x12\x0e\n\x06joints\x18\x04 \x03(\t\x12\x18\n\x10observation_size\x18\x05 \x01(\r\x12\x13\n\x0b\x61\x63tion_size\x18\x06 \x01(\r\x12/\n\x05takes\x18\x07 \x03(\x0b\x32 .scenemime.policy.v1.TakeSummary\"+\n\x0bTakeSummary\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06\x66rames\x18\x02 \x01(\r\"L\n\x13\x44\x65scribeTakeRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x17\n\x0fwith_simulation\x18\x03 \x01(\x08\"\xd6\x01\n\x0fTakeDescription\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\t\x12\x0e\n\x06\x66rames\x18\x04 \x01(\r\x12\x0c\n\x04rate\x18\x05 \x01(\r\x12*\n\x06joints\x18\x06 \x03(\x0b\x32\x1a.scenemime.policy.v1.Joint\x12\x14\n\x0cmax_distance\x18\x07 \x01(\x01\x12\x33\n\nsimulation\x18\x08 \x01(\x0b\x32\x1f.scenemime.policy.v1.Simulation\"o\n\x05Joint\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tstiffness\x18\x02 \x01(\x01\x12\x0f\n\x07\x64\x61mping\x18\x03 \x01(\x01\x12\x12\n\nmax_torque\x18\x04 \x01(\x01\x12\x11\n\tmax_speed\x18\x05 \x01(\x01\x12\r\n\x05hinge\x18\x06 \x01(\x08\"\x84\x01\n\nSimulation\x12\x0c\n\x04mjcf\x18\x01 \x01(\t\x12\x10\n\x08substeps\x18\x02 \x01(\r\x12)\n\x05start\x18\x03 \x01(\x0b\x32\x1a.scenemime.policy.v1.State\x12+\n\x06motion\x18\x04 \x01(\x0b\x32\x1b.scenemime.policy.v1.Motion\"3\n\x06Motion\x12)\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x19.scenemime.policy.v1.Pose\"\x14\n\x04Pose\x12\x0c\n\x04qpos\x18\x01 \x03(\x02\"r\n\x0e\x43ontrolRequest\x12+\n\x05start\x18\x01 \x01(\x0b\x32\x1a.scenemime.policy.v1.StartH\x00\x12+\n\x05state\x18\x02 \x01(\x0b\x32\x1a.scenemime.policy.v1.StateH\x00\x42\x06\n\x04kind\"y\n\x05Start\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x0c\n\x04take\x18\x02 \x01(\t\x12\x15\n\rtake_revision\x18\x03 \x01(\t\x12\x0e\n\x06joints\x18\x04 \x03(\t\x12+\n\x06motion\x18\x05 \x01(\x0b\x32\x1b.scenemime.policy.v1.Motion\"D\n\x05State\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\r\n\x05\x66rame\x18\x02 \x01(\r\x12\x0c\n\x04qpos\x18\x03 \x03(\x01\x12\x0c\n\x04qvel\x18\x04 \x03(\x01\"\xac\x01\n\x0f\x43ontrolResponse\x12/\n\x07started\x18\x01 \x01(\x0b\x32\x1c.scenemime.policy.v1.StartedH\x00\x12/\n\x07targets\x18\x02 \x01(\x0b\x32\x1c.scenemime.policy.v1.TargetsH\x00\x12/\n\x07refusal\x18\x03 \x01(\x0b\x32\x1c.scenemime.policy.v1.RefusalH\x00\x42\x06\n\x04kind\";\n\x07Started\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x0e\n\x06\x66rames\x18\x03 \x01(\r\"\xa5\x01\n\x07Targets\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x11\n\trotations\x18\x02 \x03(\x01\x12\x0e\n\x06\x61\x63tion\x18\x03 \x03(\x02\x12\x10\n\x08progress\x18\x04 \x01(\x01\x12\x10\n\x08\x64istance\x18\x05 \x01(\x01\x12\x15\n\roff_reference\x18\x06 \x01(\x08\x12\x16\n\x0eserver_seconds\x18\x07 \x01(\x01\x12\x12\n\nbatch_size\x18\x08 \x01(\r\"\xf2\x01\n\x07Refusal\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x33\n\x06reason\x18\x02 \x01(\x0e\x32#.scenemime.policy.v1.Refusal.Reason\x12\x0f\n\x07message\x18\x03 \x01(\t\"\x8e\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTALE_SEQUENCE\x10\x01\x12\x10\n\x0cWRONG_LENGTH\x10\x02\x12\x0e\n\nNOT_FINITE\x10\x03\x12\x12\n\x0eNOT_A_ROTATION\x10\x04\x12\x10\n\x0cOUT_OF_RANGE\x10\x05\x12\x10\n\x0cPOLICY_FAULT\x10\x06\"1\n\nActRequest\x12\x0e\n\x06policy\x18\x01 \x01(\t\x12\x13\n\x0bobservation\x18\x02 \x03(\x02\"/\n\x0b\x41\x63tResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x03(\x02\x12\x10\n\x08revision\x18\x02 \x01(\t2\xde\x03\n\rPolicyService\x12\x63\n\x0cListPolicies\x12(.scenemime.policy.v1.ListPoliciesRequest\x1a).scenemime.policy.v1.ListPoliciesResponse\x12\x64\n\x0e\x44\x65scribePolicy\x12*.scenemime.policy.v1.DescribePolicyRequest\x1a&.scenemime.policy.v1.PolicyDescription\x12^\n\x0c\x44\x65scribeTake\x12(.scenemime.policy.v1.DescribeTakeRequest\x1a$.scenemime.policy.v1.TakeDescription\x12X\n\x07\x43ontrol\x12#.scenemime.policy.v1.ControlRequest\x1a$.scenemime.policy.v1.ControlResponse(\x01\x30\x01\x12H\n\x03\x41\x63t\x12\x1f.scenemime.policy.v1.ActRequest\x1a .scenemime.policy.v1.ActResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,33 +48,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TAKEDESCRIPTION']._serialized_start=549
   _globals['_TAKEDESCRIPTION']._serialized_end=763
   _globals['_JOINT']._serialized_start=765
-  _globals['_JOINT']._serialized_end=861
-  _globals['_SIMULATION']._serialized_start=864
-  _globals['_SIMULATION']._serialized_end=996
-  _globals['_MOTION']._serialized_start=998
-  _globals['_MOTION']._serialized_end=1049
-  _globals['_POSE']._serialized_start=1051
-  _globals['_POSE']._serialized_end=1071
-  _globals['_CONTROLREQUEST']._serialized_start=1073
-  _globals['_CONTROLREQUEST']._serialized_end=1187
-  _globals['_START']._serialized_start=1189
-  _globals['_START']._serialized_end=1310
-  _globals['_STATE']._serialized_start=1312
-  _globals['_STATE']._serialized_end=1380
-  _globals['_CONTROLRESPONSE']._serialized_start=1383
-  _globals['_CONTROLRESPONSE']._serialized_end=1555
-  _globals['_STARTED']._serialized_start=1557
-  _globals['_STARTED']._serialized_end=1616
-  _globals['_TARGETS']._serialized_start=1619
-  _globals['_TARGETS']._serialized_end=1784
-  _globals['_REFUSAL']._serialized_start=1787
-  _globals['_REFUSAL']._serialized_end=2029
-  _globals['_REFUSAL_REASON']._serialized_start=1887
-  _globals['_REFUSAL_REASON']._serialized_end=2029
-  _globals['_ACTREQUEST']._serialized_start=2031
-  _globals['_ACTREQUEST']._serialized_end=2080
-  _globals['_ACTRESPONSE']._serialized_start=2082
-  _globals['_ACTRESPONSE']._serialized_end=2129
-  _globals['_POLICYSERVICE']._serialized_start=2132
-  _globals['_POLICYSERVICE']._serialized_end=2610
+  _globals['_JOINT']._serialized_end=876
+  _globals['_SIMULATION']._serialized_start=879
+  _globals['_SIMULATION']._serialized_end=1011
+  _globals['_MOTION']._serialized_start=1013
+  _globals['_MOTION']._serialized_end=1064
+  _globals['_POSE']._serialized_start=1066
+  _globals['_POSE']._serialized_end=1086
+  _globals['_CONTROLREQUEST']._serialized_start=1088
+  _globals['_CONTROLREQUEST']._serialized_end=1202
+  _globals['_START']._serialized_start=1204
+  _globals['_START']._serialized_end=1325
+  _globals['_STATE']._serialized_start=1327
+  _globals['_STATE']._serialized_end=1395
+  _globals['_CONTROLRESPONSE']._serialized_start=1398
+  _globals['_CONTROLRESPONSE']._serialized_end=1570
+  _globals['_STARTED']._serialized_start=1572
+  _globals['_STARTED']._serialized_end=1631
+  _globals['_TARGETS']._serialized_start=1634
+  _globals['_TARGETS']._serialized_end=1799
+  _globals['_REFUSAL']._serialized_start=1802
+  _globals['_REFUSAL']._serialized_end=2044
+  _globals['_REFUSAL_REASON']._serialized_start=1902
+  _globals['_REFUSAL_REASON']._serialized_end=2044
+  _globals['_ACTREQUEST']._serialized_start=2046
+  _globals['_ACTREQUEST']._serialized_end=2095
+  _globals['_ACTRESPONSE']._serialized_start=2097
+  _globals['_ACTRESPONSE']._serialized_end=2144
+  _globals['_POLICYSERVICE']._serialized_start=2147
+  _globals['_POLICYSERVICE']._serialized_end=2625
 # @@protoc_insertion_point(module_scope)

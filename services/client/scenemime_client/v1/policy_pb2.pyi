@@ -87,18 +87,20 @@ class TakeDescription(_message.Message):
     def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., revision: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[_Union[Joint, _Mapping]]] = ..., max_distance: _Optional[float] = ..., simulation: _Optional[_Union[Simulation, _Mapping]] = ...) -> None: ...
 
 class Joint(_message.Message):
-    __slots__ = ("name", "stiffness", "damping", "max_torque", "max_speed")
+    __slots__ = ("name", "stiffness", "damping", "max_torque", "max_speed", "hinge")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STIFFNESS_FIELD_NUMBER: _ClassVar[int]
     DAMPING_FIELD_NUMBER: _ClassVar[int]
     MAX_TORQUE_FIELD_NUMBER: _ClassVar[int]
     MAX_SPEED_FIELD_NUMBER: _ClassVar[int]
+    HINGE_FIELD_NUMBER: _ClassVar[int]
     name: str
     stiffness: float
     damping: float
     max_torque: float
     max_speed: float
-    def __init__(self, name: _Optional[str] = ..., stiffness: _Optional[float] = ..., damping: _Optional[float] = ..., max_torque: _Optional[float] = ..., max_speed: _Optional[float] = ...) -> None: ...
+    hinge: bool
+    def __init__(self, name: _Optional[str] = ..., stiffness: _Optional[float] = ..., damping: _Optional[float] = ..., max_torque: _Optional[float] = ..., max_speed: _Optional[float] = ..., hinge: bool = ...) -> None: ...
 
 class Simulation(_message.Message):
     __slots__ = ("mjcf", "substeps", "start", "motion")

@@ -79,7 +79,7 @@ class PolicyServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DescribeTake(self, request, context):
-        """The drives of the humanoid that does a take, and all that is needed to simulate it.
+        """The drives of the character that does a take, and all that is needed to simulate it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

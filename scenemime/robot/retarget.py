@@ -1,0 +1,93 @@
+"""A person's motion on a robot, and which of the person's contacts the robot cannot keep."""
+
+from dataclasses import dataclass, replace
+
+import mujoco
+import numpy as np
+
+from scenemime.body.skeleton import SIDES
+from scenemime.motion.motion import FPS, Motion
+from scenemime.motion.signals import resampled, stretches
+from scenemime.robot.goals import Touches, goals_of
+from scenemime.robot.solver import Solver
+from scenemime.rotations import to_quat, unit
+from scenemime.scene.heightmap import HeightMap
+from scenemime.sim.kinematics import POS, ROT, frame_of, links_of, sole_points
+from scenemime.sim.mujoco_sim import world_spec
+from scenemime.sim.robot import Robot
+from scenemime.sim.simulator import World
+
+FOOT_MISS, HAND_MISS, SEAT_MISS = 0.04, 0.1, 0.015
+"""A robot further than this from a contact, for a fifth of a second or more, has not reached it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Retargeted:
+    """A robot's motion."""
+
+    poses: np.ndarray
+    """(T, nq)"""
+    unreached: list[str]
+    """A sentence for each contact that it misses."""
+
+
+def retarget(
+    motion: Motion, robot: Robot, hulls: tuple[np.ndarray, ...] = (), ground: HeightMap | None = None, rate: int = FPS
+) -> Retargeted:
+    """The motion at `rate` frames a second, in the room that `hulls` and `ground` describe."""
+    touches = Touches.of(motion, ground)
+    goals, root = goals_of(motion, touches, robot)
+    guess = np.c_[root, to_quat(motion.rotations[:, 0]), np.tile(robot.pose, (len(root), 1))]
+    goals = replace(goals, targets=resampled(goals.targets, FPS, rate), weights=resampled(goals.weights, FPS, rate))
+    poses = Solver(robot, hulls, rate).solve(goals, resampled_poses(guess, FPS, rate))
+    poses = _steady_signs(poses)
+    return Retargeted(poses, _unreached(resampled_poses(poses, rate, FPS), touches, World(robot, hulls), robot))
+
+
+def resampled_poses(poses: np.ndarray, rate: float, wanted: float) -> np.ndarray:
+    """A robot's poses at another rate."""
+    poses = resampled(_steady_signs(poses), rate, wanted)
+    return np.c_[poses[:, :3], unit(poses[:, 3:7]), poses[:, 7:]]
+
+
+def _steady_signs(poses: np.ndarray) -> np.ndarray:
+    flips = np.r_[1, np.where((poses[1:, 3:7] * poses[:-1, 3:7]).sum(1) < 0, -1, 1).cumprod()]
+    return np.c_[poses[:, :3], flips[:, None] * poses[:, 3:7], poses[:, 7:]]
+
+
+def _unreached(poses: np.ndarray, touches: Touches, world: World, robot: Robot) -> list[str]:
+    count = min(len(poses), len(touches.seated))
+    links = links_of(frame_of(robot.model), poses[:count], np.zeros((count, robot.model.nv))).astype(float)
+    soles = sole_points(robot, links).mean(2)
+    feet = np.linalg.norm(soles - touches.soles[:count], axis=-1) * touches.planted[:count]
+    hands = np.linalg.norm(links[:, robot.part("hand"), POS:ROT] - touches.hands[:count], axis=-1)
+    misses = {"the seat": touches.seated[:count] & ~_sitting(poses[:count], touches.seated, world, robot)}
+    for index, side in enumerate(SIDES):
+        misses[f"the {side} foot's place"] = feet[:, index] > FOOT_MISS
+        misses[f"the {side} hand's support"] = touches.leaning[:count, index] & (hands[:, index] > HAND_MISS)
+    found = {what: [run for run in stretches(far) if run.stop - run.start >= FPS / 5] for what, far in misses.items()}
+    return [f"cannot reach {what} {_times(runs)}" for what, runs in found.items() if runs]
+
+
+def _times(runs: list[slice]) -> str:
+    more = f", and {len(runs) - 3} more times" if len(runs) > 3 else ""
+    return ", ".join(f"from {run.start / FPS:.1f} to {(run.stop - 1) / FPS:.1f} s" for run in runs[:3]) + more
+
+
+def _sitting(poses: np.ndarray, asked: np.ndarray, world: World, robot: Robot) -> np.ndarray:
+    """In the frames `asked`, whether something bears the pelvis or a thigh from below."""
+    model, sitting = world_spec(world, 1).compile(), np.zeros(len(poses), bool)
+    model.geom_margin[model.geom_bodyid == 0] = SEAT_MISS
+    data, seat = mujoco.MjData(model), np.zeros(model.nbody, bool)
+    for link in robot.part("knee"):
+        body = link + 1
+        while body := model.body_parentid[body]:
+            seat[body] = True
+    for frame in np.flatnonzero(asked[: len(poses)]):
+        data.qpos = poses[frame]
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        bodies = model.geom_bodyid[data.contact.geom]
+        upward = data.contact.frame[:, 2] * np.sign(bodies[:, 1] - bodies[:, 0]) > 0.5
+        sitting[frame] = (upward & (bodies.min(1) == 0) & seat[bodies.max(1)]).any()
+    return sitting
