@@ -1,11 +1,13 @@
 """What a user chooses about training. This imports no torch, so that describing a job costs nothing."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from scenemime.errors import InputError
 
 MAX_MINUTES = 100_000
+MAX_RANKS = 64
+Sim = Literal["mujoco", "isaacgym"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class TrainSettings:
     """`humanoid`, a built-in robot such as `g1`, or a robot's JSON file. By default, that of `start`."""
     localised: bool = True
     """Whether a robot has an estimate of its position and velocity."""
+    sim: Sim = "mujoco"
+    """The simulator. Isaac Gym runs under the Python 3.8 that `SCENEMIME_ISAAC_PYTHON` names."""
+    ranks: int = 1
+    """Processes that train together on this machine."""
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 <= self.minutes <= MAX_MINUTES:
@@ -35,3 +41,7 @@ class TrainSettings:
             raise InputError(f"style must be between 0 and 1, not {self.style}")
         if self.recipe != "full" and (self.style or self.preset != "cpu"):
             raise InputError("a preset and the style reward belong to the full recipe; add --recipe full")
+        if self.sim not in get_args(Sim):
+            raise InputError(f"the simulator must be {' or '.join(get_args(Sim))}, not {self.sim}")
+        if not 1 <= self.ranks <= MAX_RANKS:
+            raise InputError(f"ranks must be between 1 and {MAX_RANKS}, not {self.ranks}")
