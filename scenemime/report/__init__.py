@@ -1,1 +1,1 @@
-"""The report and its pictures."""
+"""The report, with its 3D viewer, and movies."""

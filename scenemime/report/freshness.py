@@ -1,0 +1,33 @@
+"""Whether a workspace's report still shows what the workspace holds. Cheap to import."""
+
+import hashlib
+from importlib.metadata import version
+
+from scenemime.workspace import PolicyPaths, Workspace
+
+
+def fingerprint(workspace: Workspace) -> str:
+    """A digest of all that a report shows. It goes by content, so a copied or downloaded report stays fresh."""
+    shown = [workspace.scene.mesh, workspace.scene.collision, PolicyPaths(workspace.policy).weights]
+    shown += [path for take in workspace.takes() for path in (take.motion, take.quality)]
+    digest = hashlib.sha256(version("scenemime").encode())
+    for path in shown:
+        if path.exists():
+            with path.open("rb") as file:
+                digest.update(bytes(path.relative_to(workspace.root)) + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def is_fresh(workspace: Workspace) -> bool:
+    """Whether the report exists, and has the workspace's fingerprint in its head."""
+    if not workspace.report.exists():
+        return False
+    with workspace.report.open("rb") as page:
+        return fingerprint(workspace).encode() in page.read(1000)
+
+
+def metrics_are_fresh(workspace: Workspace) -> bool:
+    """Whether the stored metrics were measured after the policy was last trained and the last take was added."""
+    sources = [PolicyPaths(workspace.policy).weights, *(take.motion for take in workspace.takes())]
+    changed = max((path.stat().st_mtime for path in sources if path.exists()), default=0)
+    return workspace.metrics.exists() and workspace.metrics.stat().st_mtime >= changed
