@@ -42,9 +42,9 @@ def import_motions(
     workspaces = _workspaces(list(dict.fromkeys(scene for scene, _ in sources)), output)
     if filmed := [name for scene, name in sources if workspaces[scene].take(name).quality.exists()]:
         raise InputError(f"{output}: it has a filmed take named {filmed[0]}; rename the file")
-    for scene in filter(None, workspaces):
-        progress(0.0, f"reading the scene {scene.name}")
-        _check_scene(scene, workspaces[scene])
+    for folder in filter(None, workspaces):
+        progress(0.0, f"reading the scene {folder.name}")
+        _check_scene(folder, workspaces[folder])
     with exclusive(output):
         for done, (scene, workspace) in enumerate(workspaces.items()):
             part = portion(progress, done / len(workspaces) / 2, (done + 1) / len(workspaces) / 2)

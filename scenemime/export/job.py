@@ -70,6 +70,6 @@ class Job:
 
 def write_dataset(job: Job) -> list[Path]:
     """The format `dataset`, whose writer reads the workspace itself."""
-    from scenemime.export import dataset
+    from scenemime.export.dataset import write_dataset
 
-    return dataset.write_dataset(job.workspace, job.output, job.progress)
+    return write_dataset(job.workspace, job.output, job.progress)

@@ -98,9 +98,9 @@ def find_placings(
     for name in filter(entries.__contains__, names):
         entry = entries[name] if isinstance(entries[name], dict) else {"scene_id": entries[name]}
         scene_id, kind = entry.get("scene_id"), entry.get("density_level")
-        if not isinstance(scene_id, str | int) or not is_plain_name(scene_id := str(scene_id)):
+        if not isinstance(scene_id, str | int) or not is_plain_name(str(scene_id)):
             raise InputError(f"{mapping}: the clip {name!r} has no scene_id that can be a folder's name")
-        if not (folder := next((root / scene_id for root in near if (root / scene_id).is_dir()), None)):
+        if not (folder := next(filter(Path.is_dir, (root / str(scene_id) for root in near)), None)):
             raise InputError(f"{mapping}: found no folder of the scene {scene_id}; say where they are with --scenes")
         placings[name] = Placing(folder.resolve(), kind if isinstance(kind, str) else None)
     if not placings:
