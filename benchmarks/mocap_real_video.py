@@ -19,6 +19,7 @@ import numpy as np
 from scenemime.body.model import load_body_model
 from scenemime.body.skeleton import LIMB_JOINTS
 from scenemime.cli.terminal import echo_table
+from scenemime.mocap.figure import Figure
 from scenemime.mocap.fit import fit_body
 from scenemime.mocap.people import common_people
 from scenemime.mocap.score import mean_distance
@@ -79,7 +80,7 @@ def main() -> None:
         ]
         times = common_times(views)
         plain = triangulate([Rays.at(replace(v, confidence=np.ones_like(v.confidence)), times) for v in views])[0]
-        fitted = fit_body(load_body_model(), views, times, None).motion.joints
+        fitted = fit_body(Figure.of(load_body_model()), views, times, None).motion.joints
         for name, first in product(("reference", "reference_filtered"), (0, 1)):
             own = np.rint(times * VIDEO_FPS).astype(int) - first
             reference = read_reference(folder / f"{name}.trc")[own[own >= 0]]

@@ -14,12 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 from threadpoolctl import threadpool_limits
 
 from scenemime import pipeline
 from scenemime.capture import open_capture
 from scenemime.cli.terminal import echo_table
+from scenemime.perception.blazepose import load_network
 from scenemime.perception.detections import Detections
 from scenemime.perception.weights import pose_weights
 from scenemime.progress import silent
@@ -30,8 +30,7 @@ STAGES = "perception", "calibration", "fit"
 
 def network_seconds(runs: int = 60) -> float:
     """Of one run of the landmark network, with nothing round it."""
-    network = Interpreter(str(pose_weights().landmarks), num_threads=1)
-    network.allocate_tensors()
+    network = load_network(pose_weights().landmarks, 1)
     network.set_tensor(network.get_input_details()[0]["index"], np.full((1, 256, 256, 3), 0.5, np.float32))
     network.invoke()
     start = time.process_time()

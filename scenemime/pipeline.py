@@ -10,13 +10,13 @@ from typing import Literal
 from scenemime.capture import Capture, open_capture
 from scenemime.errors import InputError
 from scenemime.learn.options import TrainSettings
-from scenemime.mocap.stages import CalibrationSettings, FitSettings, calibrate_take, fit_take
-from scenemime.perception.stages import PerceptionSettings, perceive
+from scenemime.mocap.stages import CalibrationSettings, FitSettings, calibrate_take, fit_smpl, fit_take
+from scenemime.perception.stages import PerceptionSettings, perceive, sharpen, sharpened
 from scenemime.progress import Progress, portion, silent
 from scenemime.scene.stages import SceneSettings, build_anchors, build_collision, import_scene, reconstruct_scene
 from scenemime.stage import Stage
 from scenemime.storage import exclusive, save_json
-from scenemime.workspace import PolicyPaths, Workspace
+from scenemime.workspace import PolicyPaths, TakePaths, Workspace
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +33,8 @@ class RunSettings:
     fit: dict[str, FitSettings] = field(default_factory=dict)
     """By take."""
     training: TrainSettings = field(default_factory=TrainSettings)
+    smpl: Path | None = None
+    """The user's SMPL model file. With it, each take also gets SMPL's parameters."""
 
 
 def run(
@@ -47,6 +49,7 @@ def run(
         if unknown := sorted((settings.calibration.keys() | settings.fit.keys()) - found.takes.keys()):
             raise InputError(f"{capture}: there is no take {unknown[0]}; it has {', '.join(found.takes)}")
         refused = _unreadable(found)
+        _check_models(settings)
         with exclusive(output):
             for name, phones in found.takes.items() if settings.until != "scene" else ():
                 workspace.take(name).note_sources(capture, phones)
@@ -62,7 +65,7 @@ def scan(recording: Path, output: Path, settings: SceneSettings | None = None, p
 
 def plan(capture: Capture, workspace: Workspace, settings: RunSettings) -> list[Stage]:
     """The stages of a run, each after those whose outputs it reads."""
-    stages = scene_stages(capture.scan, workspace, settings.scene)
+    stages = scene_stages(capture.scan, workspace, settings.scene, settings.perception.preset == "quality")
     if settings.until != "scene":
         stages += [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
     return stages + result_stages(capture.takes, workspace, settings)
@@ -74,13 +77,15 @@ def plan_training(sources: Sequence[Path], workspace: Workspace, settings: Train
     return [_policy(sources, workspace, settings, inputs, settings)]
 
 
-def scene_stages(recording: Path, workspace: Workspace, settings: SceneSettings) -> list[Stage]:
-    """From a scan to the mesh, the anchors and the collision shapes."""
+def scene_stages(recording: Path, workspace: Workspace, settings: SceneSettings, quality: bool = False) -> list[Stage]:
+    """From a scan to the mesh, the anchors and the collision shapes. With `quality`, its depth is refined first."""
     scene = workspace.scene
-    mesh, anchors = (partial(work, recording, scene, settings) for work in (reconstruct_scene, build_anchors))
+    mesh = partial(reconstruct_scene, recording, scene, settings, prepare=sharpened if quality else None)
+    anchors = partial(build_anchors, recording, scene, settings)
+    made, identity = (scene.mesh, scene.cameras), (settings, "quality") if quality else settings
     return [
-        Stage("mesh", mesh, (recording,), (scene.mesh, scene.cameras), settings, weight=2),
-        Stage("anchors", anchors, (recording, scene.mesh, scene.cameras), (scene.anchors,), settings, weight=2),
+        Stage("mesh", mesh, (recording,), made, identity, weight=2, kind="gpu" if quality else "cpu"),
+        Stage("anchors", anchors, (recording, *made), (scene.anchors,), settings, weight=2),
         _collision(workspace, settings),
     ]
 
@@ -89,22 +94,35 @@ def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settin
     """From the phones' recordings of one take to its motion."""
     take, scene, names = workspace.take(name), workspace.scene, sorted(phones)
     calibration, fit = settings.calibration.get(name, CalibrationSettings()), settings.fit.get(name, FitSettings())
-    stages = []
-    for phone, recording in phones.items():
-        work, found = partial(perceive, recording, take.perception(phone), settings.perception), take.perception(phone)
-        label = f"{name}/perception/{phone}"
-        stages.append(Stage(label, work, (recording,), (found,), settings.perception, name, kind="gpu"))
-    seen = (scene.mesh, *map(phones.__getitem__, names), *map(take.perception, names))
-    cameras = (*map(take.located, names), *map(take.cameras, names))
-    calibrate, body = (
-        partial(calibrate_take, phones, scene, take, calibration),
-        partial(fit_take, phones, scene, take, fit),
-    )
-    return [
-        *stages,
-        Stage(f"{name}/calibration", calibrate, (*seen, scene.anchors), cameras, calibration, name),
-        Stage(f"{name}/fit", body, (*seen, *cameras), (take.motion, take.quality), fit, name),
-    ]
+    stages = [s for phone in names for s in _perception_stages(phones[phone], take, phone, settings.perception)]
+    seen = (scene.mesh, *map(phones.__getitem__, names), *(path for stage in stages for path in stage.outputs))
+    cameras, coco = (*map(take.located, names), *map(take.cameras, names)), settings.perception.preset == "quality"
+    work = partial(calibrate_take, phones, scene, take, calibration, coco=coco)
+    stages.append(Stage(f"{name}/calibration", work, (*seen, scene.anchors), cameras, calibration, name))
+    work = partial(fit_take, phones, scene, take, fit, coco=coco)
+    stages.append(Stage(f"{name}/fit", work, (*seen, *cameras), (take.motion, take.quality), fit, name))
+    if settings.smpl:
+        work = partial(fit_smpl, settings.smpl, phones, scene, take, fit, coco=coco)
+        stages.append(
+            Stage(f"{name}/smpl", work, (*seen, *cameras, take.motion, settings.smpl), (take.smpl,), fit, name)
+        )
+    return stages
+
+
+def _perception_stages(recording: Path, take: TakePaths, phone: str, settings: PerceptionSettings) -> list[Stage]:
+    found, depth = take.perception(phone), take.depth(phone)
+
+    def find(progress: Progress) -> None:
+        perceive(recording, found, settings, progress)
+        depth.unlink(missing_ok=True)
+
+    stages = [Stage(f"{take.name}/perception/{phone}", find, (recording,), (found,), settings, take.name, kind="gpu")]
+    if settings.preset == "quality":
+        work = partial(sharpen, recording, found, depth)
+        stages.append(
+            Stage(f"{take.name}/depth/{phone}", work, (recording, found), (depth,), None, take.name, kind="gpu")
+        )
+    return stages
 
 
 def execute(
@@ -139,6 +157,13 @@ def _check_recording(path: Path) -> None:
 
     with open_recording(path):
         pass
+
+
+def _check_models(settings: RunSettings) -> None:
+    if settings.smpl:
+        from scenemime.body.smpl import load_smpl
+
+        load_smpl(settings.smpl)
 
 
 def _unreadable(capture: Capture) -> dict[str, str]:

@@ -60,6 +60,11 @@ class TakePaths:
         return self.root / "quality.json"
 
     @property
+    def smpl(self) -> Path:
+        """If the user gave SMPL's file: its parameters."""
+        return self.root / "smpl.npz"
+
+    @property
     def labels(self) -> Path:
         """Optional: what kind of motion it is."""
         return self.root / "labels.json"
@@ -100,6 +105,10 @@ class TakePaths:
     def perception(self, phone: str) -> Path:
         """The keypoints and masks found in one phone's video."""
         return self.root / "perception" / f"{phone}.npz"
+
+    def depth(self, phone: str) -> Path:
+        """With the quality preset: one phone's refined depth."""
+        return self.root / "depth" / f"{phone}.zip"
 
     def located(self, phone: str) -> Path:
         """The poses found in the room for a phone that recorded none."""

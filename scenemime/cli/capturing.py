@@ -28,7 +28,16 @@ from scenemime.workspace import Workspace
 @click.option(
     "--person", type=(str, int), multiple=True, metavar="TAKE N", help="Follow another person: 1 is the next."
 )
-def run(capture: Path, output: Path, until: Any, minutes: float | None, **by_take: Any) -> None:
+@click.option(
+    "--preset",
+    type=click.Choice(["fast", "quality"]),
+    default="fast",
+    help="quality adds a detector, ViTPose, SAM 2 and Prompt Depth Anything, and wants a GPU.",
+)
+@click.option("--smpl", type=PATH, help="Your SMPL model file: also write each take's SMPL parameters.")
+def run(
+    capture: Path, output: Path, until: Any, minutes: float | None, preset: Any, smpl: Path | None, **by_take: Any
+) -> None:
     """Take CAPTURE, a folder with `scan` and `takes/<take>/<phone>`, to a controller."""
     from scenemime import pipeline
     from scenemime.mocap.settings import CalibrationSettings, FitSettings
@@ -40,7 +49,14 @@ def run(capture: Path, output: Path, until: Any, minutes: float | None, **by_tak
         for take in {*people, *(take for take, _, _ in offsets)}
     }
     fit = {take: FitSettings(start, end) for take, start, end in by_take["trim"]}
-    settings = pipeline.RunSettings(until, calibration=calibration, fit=fit, training=TrainSettings(minutes=minutes))
+    settings = pipeline.RunSettings(
+        until,
+        perception=pipeline.PerceptionSettings(preset=preset),
+        calibration=calibration,
+        fit=fit,
+        training=TrainSettings(minutes=minutes),
+        smpl=smpl,
+    )
     with ProgressLine() as progress:
         refused = pipeline.run(capture, output, settings, progress)
     workspace = Workspace(output)

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from scenemime.body.model import BodyModel
 from scenemime.errors import InputError
 from scenemime.mocap.cameras import Cameras
+from scenemime.mocap.figure import Figure
 from scenemime.mocap.fit import fit_clocks
+from scenemime.mocap.hearing import offset_by_sound
 from scenemime.mocap.people import Person, common_people
 from scenemime.mocap.refinement import feature_error, in_room, refine
 from scenemime.mocap.registration import register
@@ -23,7 +24,7 @@ from scenemime.recordings import Recording
 from scenemime.scene.anchors import Anchors
 
 MIN_SYNC_CONFIDENCE = 0.05
-CLOCK_FRAMES = 5 * FPS
+CLOCK_WINDOW = 5 * FPS
 """The offsets get their last milliseconds from a body fit to this many frames, where the person moves most."""
 
 
@@ -31,7 +32,7 @@ def calibrate(
     phones: Mapping[str, tuple[Recording, Detections]],
     anchors: Anchors,
     room: Room,
-    model: BodyModel,
+    figure: Figure,
     settings: CalibrationSettings,
     progress: Progress,
 ) -> dict[str, Cameras]:
@@ -45,14 +46,16 @@ def calibrate(
     progress(0.6, "synchronising the phones")
     given = {names.index(name): offset for name, offset in settings.offsets.items()}
     aims = [view.off_axis() for view in views]
-    people = common_people([in_room(*pair) for pair in zip(views, placed, strict=True)], aims, given)
+    people = common_people(
+        [in_room(*pair) for pair in zip(views, placed, strict=True)], aims, given, _heard(recordings)
+    )
     person = _choose(people, recordings, settings)
     views = [view[rows] for view, rows in zip(views, person.rows, strict=True)]
     offsets = np.array([sync.offset for sync in person.syncs])
     progress(0.7, "refining the cameras")
     placed = refine(placed, views, list(offsets), room, settings.terms)
-    if (free := ~np.isin(np.arange(len(names)), [0, *given])).any():
-        offsets += free * _clock_errors(model, [in_room(*each) for each in zip(views, placed, offsets, strict=True)])
+    if (free := np.array([sync.by_motion for sync in person.syncs])).any():
+        offsets += free * _clock_errors(figure, [in_room(*each) for each in zip(views, placed, offsets, strict=True)])
     return {
         name: Cameras(
             frames=recordings[k].frames,
@@ -66,6 +69,14 @@ def calibrate(
         )
         for k, name in enumerate(names)
     }
+
+
+def _heard(recordings: Sequence[Recording]) -> dict[int, float]:
+    """By phone, the offsets that the sound gives."""
+    if not (first := recordings[0].sound()):
+        return {}
+    offsets = {k: offset_by_sound(first, recording.sound()) for k, recording in enumerate(recordings[1:], 1)}
+    return {k: offset for k, offset in offsets.items() if offset is not None}
 
 
 def _choose(people: Sequence[Person], recordings: Sequence[Recording], settings: CalibrationSettings) -> Person:
@@ -87,7 +98,7 @@ def _choose(people: Sequence[Person], recordings: Sequence[Recording], settings:
     return person
 
 
-def _clock_errors(model: BodyModel, views: Sequence[View]) -> np.ndarray:
+def _clock_errors(figure: Figure, views: Sequence[View]) -> np.ndarray:
     times = common_times(views)
     if len(times) < FPS:
         return np.zeros(len(views))
@@ -95,6 +106,6 @@ def _clock_errors(model: BodyModel, views: Sequence[View]) -> np.ndarray:
     moved = np.minimum(np.linalg.norm(points[4:] - points[:-4], axis=2), 0.3) * np.minimum(
         confidence[4:], confidence[:-4]
     )
-    middle = uniform_filter1d(moved[:, LIMBS].sum(1), CLOCK_FRAMES, mode="constant").argmax()
-    start = max(0, min(int(middle) - CLOCK_FRAMES // 2, len(times) - CLOCK_FRAMES))
-    return fit_clocks(model, views, times[start : start + CLOCK_FRAMES])
+    middle = uniform_filter1d(moved[:, LIMBS].sum(1), CLOCK_WINDOW, mode="constant").argmax()
+    start = max(0, min(int(middle) - CLOCK_WINDOW // 2, len(times) - CLOCK_WINDOW))
+    return fit_clocks(figure, views, times[start : start + CLOCK_WINDOW])

@@ -19,6 +19,8 @@ PLANTED_HEIGHT, PLANTED_SPEED = 0.035, 0.3
 """A heel or ball is planted if it is lower (m) and slower (m/s) than this."""
 HEEL_LIFT = 0.014
 """Of heel and ball, the one that is higher than the other by this much is not planted."""
+POISED_SPEED, POISED_ERROR = 0.06, 0.0008
+"""It is held all the same, less firmly (m a frame), while it is slower (m/s) than this."""
 RESTING_GAP, RESTING_SPEED = 0.035, 0.15
 """The same for the rest of the body."""
 MIN_FRAMES = 4
@@ -42,6 +44,8 @@ class Footing:
     """(T, 4) for the left heel, the left ball, the right heel and the right ball."""
     ground: np.ndarray
     """(T, 4) the height of what each stands on."""
+    poised: np.ndarray
+    """(T, 4) whether each is off the ground but still, on a foot that is planted: a heel that stays raised."""
 
     @classmethod
     def find(cls, soles: Points, posed: Posed, room: Room) -> "Footing":
@@ -55,7 +59,8 @@ class Footing:
         for pad in range(len(FEET)):
             for run in stretches(planted[:, pad]):
                 ground[run, pad] = np.median((points[run, pad, 2] - height[run, pad])[low[run, pad]])
-        return cls(soles, planted, ground)
+        standing = np.repeat(planted.reshape(-1, 2, 2).any(2), 2, 1)
+        return cls(soles, planted, ground, _lasting(standing & (speed(smooth(points, 3)) < POISED_SPEED)) & ~planted)
 
     @property
     def held(self) -> np.ndarray:
@@ -68,7 +73,8 @@ class Footing:
         heights = posed.place(points)[..., 2] - np.repeat(self.ground, 2, 1)
         ids, up = np.broadcast_to(np.arange(len(points)), heights.shape), np.broadcast_to(Z, (*heights.shape, 3))
         equations.add_distances(posed, points, ids, up, heights, firmness * planted / SOLE_ERROR**2)
-        equations.add_steady_points(posed, _pads(self.soles), 1, firmness * self.held / SLIDE_ERROR**2)
+        steady = self.held / SLIDE_ERROR**2 + (self.poised[1:] & self.poised[:-1]) / POISED_ERROR**2
+        equations.add_steady_points(posed, _pads(self.soles), 1, firmness * steady)
 
     def slide(self, posed: Posed) -> float:
         """The mean movement of planted heels and balls from one frame to the next, in metres."""

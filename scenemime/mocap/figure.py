@@ -8,7 +8,7 @@ from scenemime.body.model import BodyModel
 from scenemime.body.skeleton import JOINT, JOINTS, SIDES
 from scenemime.mocap.rig import Points, Pose, Posed
 from scenemime.mocap.room import vertex_normals
-from scenemime.perception.detections import KEYPOINTS, PAIRED
+from scenemime.perception.detections import COCO, KEYPOINTS, PAIRED
 from scenemime.rotations import rotate
 
 SPACING = 0.028
@@ -53,16 +53,16 @@ class Figure:
     keypoints: Points
     """In the order of `KEYPOINTS`."""
     skin: Points
-    """Evenly spread vertices."""
+    """Evenly spread vertices, and the tips of the feet."""
     clothes: Points
     """The same, moved out to the surface that the cameras see."""
     normals: np.ndarray
     """(V, 3) of both, at rest."""
 
     @classmethod
-    def of(cls, model: BodyModel) -> "Figure":
-        """Choose the points."""
-        ids = _evenly_spread(model.vertices[0])
+    def of(cls, model: BodyModel, coco: bool = False) -> "Figure":
+        """Choose the points. With `coco`, the first 17 keypoints are a COCO network's, and not BlazePose's."""
+        ids = np.r_[_evenly_spread(model.vertices[0]), _foot_tips(model)]
         skin, normals = (
             _shaped_points(model.vertices[:, ids], model.weights[ids]),
             vertex_normals(model.vertices[0], model.faces)[ids],
@@ -72,7 +72,7 @@ class Figure:
         outward = normals[..., None] * (skin.weights @ covered)[:, None]
         usual, spread = np.array(list(CLOTHES.values())).T
         clothes = _extended(skin, outward @ usual, outward * spread, model.shape_size)
-        return cls(model, joints, _keypoints(model, clothes.columns[-1] + 1), skin, clothes, normals)
+        return cls(model, joints, _keypoints(model, clothes.columns[-1] + 1, coco), skin, clothes, normals)
 
     @property
     def shared_size(self) -> int:
@@ -113,7 +113,7 @@ def _extended(points: Points, shift: np.ndarray, basis: np.ndarray, first_column
     return Points(points.rest + shift, np.concatenate([points.basis, basis], 2), columns, points.weights)
 
 
-def _keypoints(model: BodyModel, first_column: int) -> Points:
+def _keypoints(model: BodyModel, first_column: int, coco: bool) -> Points:
     """Left and right share one unknown shift, mirrored."""
     blends = dict(zip(model.keypoint_names, model.keypoint_weights, strict=True))
     for side in SIDES:
@@ -131,7 +131,19 @@ def _keypoints(model: BodyModel, first_column: int) -> Points:
         mirror = np.diag([1.0, {"left": 1.0, "right": -1.0, "nose": 0.0}[name.split("_")[0]], 1.0])
         basis[k, :, column : column + 3] = model.bind[points.weights[k].argmax()].T @ mirror
     usual = np.concatenate([KEYPOINT_SHIFTS[kind] for kind in kinds])
-    return _extended(points, basis @ usual, basis * SHIFT_SPREAD, first_column)
+    shifted = np.arange(len(KEYPOINTS))[:, None] >= COCO * coco
+    return _extended(points, shifted * (basis @ usual), basis * SHIFT_SPREAD, first_column)
+
+
+def _foot_tips(model: BodyModel) -> np.ndarray:
+    """The vertices that touch first when a foot is tilted forward or back."""
+    tilts = np.array([(x, y, -1.0) for x in (-3, -1, -0.3, 0.3, 1, 3) for y in (-0.4, 0.4)])
+    parts, owners, tips = model.parts(np.zeros(model.shape_size)), model.weights.argmax(1), []
+    for side in SIDES:
+        ankle = JOINT[f"{side}_ankle"]
+        foot = np.flatnonzero(np.isin(owners, [ankle, JOINT[f"{side}_foot"]]))
+        tips.append(foot[(parts[foot, ankle] @ tilts.T).argmax(0)])
+    return np.unique(tips)
 
 
 def _evenly_spread(vertices: np.ndarray) -> np.ndarray:

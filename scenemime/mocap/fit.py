@@ -7,14 +7,13 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from scenemime.body.model import BodyModel
 from scenemime.body.skeleton import JOINT, JOINTS
 from scenemime.mocap import priors, terms
 from scenemime.mocap.contacts import FEET, Footing, add_seat, add_solid_room, find_resting
 from scenemime.mocap.equations import Equations
 from scenemime.mocap.figure import Figure
 from scenemime.mocap.first_pose import first_pose, starting_keypoints
-from scenemime.mocap.rig import CLOCK_SIZE, FRAME_SIZE, Posed
+from scenemime.mocap.rig import CLOCK_FRAMES, CLOCK_SIZE, FRAME_SIZE, Posed
 from scenemime.mocap.room import Room
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS, Motion
@@ -26,6 +25,8 @@ TOLERANCES = (0.04, 0.025, 0.015, 0.012)
 """The outlier scale of each step that fits the surface."""
 CLOCK_DEPTH_ERROR = 0.08
 """LiDAR's error drifts over tenths of a second, which looks like an error of the clock; so it counts less there."""
+SECOND_LOOK, SHRINKAGE = 3, (0.4, 1.2)
+"""The steps of the clocks' second fit, and the limits of the factor that it measures."""
 FIRMNESS = (0.03, 0.2, 1.0, 1.0, 1.0)
 """The weight of the contacts in each of the last steps."""
 SETTLING = 3
@@ -47,29 +48,39 @@ class Fit:
 
 
 def fit_body(
-    model: BodyModel, views: Sequence[View], times: np.ndarray, room: Room | None, progress: Progress = silent
+    figure: Figure, views: Sequence[View], times: np.ndarray, room: Room | None, progress: Progress = silent
 ) -> Fit:
     """Fit one body to views in the room's frame, at `times` (T,) that are `1 / FPS` apart.
 
     Without a `room` there is no floor either, and so no contacts.
     """
     with threadpool_limits(1):  # the matrices are so small that threads only get in each other's way
-        solver = _Solver(Figure.of(model), views, times, free_clocks=False)
+        solver = _Solver(figure, views, times, free_clocks=False)
         solver.follow_views(portion(progress, 0.0, 0.6))
         if room is None:
             return solver.result(np.zeros((len(times), len(JOINTS)), bool), 0.0, np.zeros(len(times)))
         return solver.rest_on(room.furniture_near(solver.pose.root, BODY_REACH), portion(progress, 0.6, 1.0))
 
 
-def fit_clocks(model: BodyModel, views: Sequence[View], times: np.ndarray) -> np.ndarray:
+def fit_clocks(figure: Figure, views: Sequence[View], times: np.ndarray) -> np.ndarray:
     """(V,) seconds to add to each view's times so that all show one body at `times`; the first is 0.
 
     Depth and silhouettes pin this down better than keypoints can. The views must be within a frame already.
+
+    Noise in the fitted velocities makes a sighting seem nearer to its frame than it is, by a third in slow motion. So
+    the fit is repeated with the sightings on the frames' other side, and the two answers show by how much.
     """
     with threadpool_limits(1):
-        solver = _Solver(Figure.of(model), views, times, free_clocks=True)
+        solver = _Solver(figure, views, times, free_clocks=True)
         solver.follow_views(silent)
-    return np.r_[0, solver.pose.shared[solver.figure.shared_size :: CLOCK_SIZE] / FPS]
+        stated, seeming = solver.lags()
+        solver.look_again(views, stated - np.copysign(1 / FPS, seeming))
+        for _ in range(SECOND_LOOK):
+            solver.follow_surface(TOLERANCES[-1], rematch=True)
+        other_stated, other_seeming = solver.lags()
+    apart = stated - other_stated
+    shrinkage = np.clip((seeming - other_seeming) * apart / (apart**2 + 1e-9), *SHRINKAGE)
+    return np.r_[0, ((seeming + other_seeming) / shrinkage - stated - other_stated) / 2]
 
 
 class _Solver:
@@ -77,9 +88,7 @@ class _Solver:
 
     def __init__(self, figure: Figure, views: Sequence[View], times: np.ndarray, free_clocks: bool) -> None:
         self.figure, self.times, self.views = figure, times, [view.nearest(times, 0.6 / FPS) for view in views]
-        self.clocks = {
-            view: figure.shared_size + CLOCK_SIZE * k for k, view in enumerate(self.views[1:]) if free_clocks
-        }
+        self.clocks = {k + 1: figure.shared_size + CLOCK_SIZE * k for k in range(len(views) - 1) if free_clocks}
         self.points, self.confidence = starting_keypoints(self.views, times)
         self.pose = first_pose(self.points, figure.shared_size + CLOCK_SIZE * len(self.clocks))
         self.posed = figure.posed(self.pose)
@@ -108,7 +117,18 @@ class _Solver:
 
     def seen_by(self, view: View) -> Posed:
         """The body at the instants at which a view's frames were taken."""
-        return self.posed.later(FPS * (view.times - self.times), self.clocks.get(view))
+        return self.posed.later(FPS * (view.times - self.times), self.clocks.get(self.views.index(view)))
+
+    def lags(self) -> tuple[np.ndarray, np.ndarray]:
+        """(V - 1,) how much later than their frames the sightings are: by the views' times, and by the fit."""
+        stated = np.array(
+            [np.mean((view.times - self.times)[view.seen] if view.seen.any() else 0) for view in self.views[1:]]
+        )
+        return stated, stated + CLOCK_FRAMES * self.pose.shared[self.figure.shared_size :: CLOCK_SIZE] / FPS
+
+    def look_again(self, views: Sequence[View], lags: np.ndarray) -> None:
+        """Give each frame the sightings that are `lags` (V - 1,) seconds later than it, in all views but the first."""
+        self.views[1:] = [view.nearest(self.times + lag, 0.6 / FPS) for view, lag in zip(views[1:], lags, strict=True)]
 
     def add_triangulated(self, equations: Equations) -> None:
         terms.add_triangulated(equations, self.figure, self.posed, self.points, self.confidence)

@@ -31,11 +31,16 @@ class Person:
     """Of each view with the first."""
 
 
-def common_people(views: Sequence[View], aims: Sequence[np.ndarray], offsets: Mapping[int, float]) -> list[Person]:
+def common_people(
+    views: Sequence[View],
+    aims: Sequence[np.ndarray],
+    offsets: Mapping[int, float],
+    heard: Mapping[int, float] | None = None,
+) -> list[Person]:
     """The people whom all views agree on, the one at whom the phones aim first.
 
     Views are in the room's frame, each on its own clock. `aims` holds each sighting's angle off the optical axis,
-    and `offsets` those that the user gave, by view.
+    `offsets` those that the user gave, by view, and `heard` those that the sound gives.
     """
     tracks = [link(view) for view in views]
     closeness = [np.exp(-((aim / AIM) ** 2)) + 0.01 for aim in aims]
@@ -49,7 +54,7 @@ def common_people(views: Sequence[View], aims: Sequence[np.ndarray], offsets: Ma
         for k, view in enumerate(views[1:], 1):
             for track in likeliest[k]:
                 pair = views[0][lead], view[track]
-                sync = sync_at(*pair, offsets[k]) if k in offsets else find_sync(*pair)
+                sync = sync_at(*pair, offsets[k]) if k in offsets else find_sync(*pair, (heard or {}).get(k))
                 if sync.distance < _same_place(*pair) and sync.gap < MAX_GAP:
                     rows.append(track)
                     syncs.append(sync)

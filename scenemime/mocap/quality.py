@@ -9,6 +9,7 @@ from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
 from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.fit import Fit
+from scenemime.mocap.sync import SURE
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS
 from scenemime.motion.signals import stretches
@@ -23,7 +24,7 @@ DOUBTFUL_MISS, BAD_MISS = 0.05, 0.08
 """Of the body's keypoints from a view's rays, in metres, for the median frame."""
 LOST_MISS = 0.07
 """The same, for one frame to count as badly fitted."""
-DOUBTFUL_SYNC, DOUBTFUL_LOCATED, DOUBTFUL_UNSEEN_S, DOUBTFUL_SUNK = 0.15, 0.6, 1.0, 0.02
+DOUBTFUL_LOCATED, DOUBTFUL_UNSEEN_S, DOUBTFUL_SUNK = 0.6, 1.0, 0.02
 LIMB_ENDS = {"arm": "wrist", "leg": "ankle"}
 
 
@@ -72,7 +73,7 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
         }
         long_absent, badly_fitted = spells(absent, times, DOUBTFUL_UNSEEN_S), spells(misses > LOST_MISS, times, 0.3)
         doubts = {
-            "its offset in time is uncertain": phone.sync_confidence < DOUBTFUL_SYNC,
+            "its offset in time is uncertain": phone.sync_confidence < SURE,
             f"only {phone.located:.0%} of its frames match the scan": phone.located < DOUBTFUL_LOCATED,
             f"the body misses its keypoints by {1000 * miss:.0f} mm": miss > DOUBTFUL_MISS,
             f"it does not see the person {_listed(long_absent)}": bool(long_absent),

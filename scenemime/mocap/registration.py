@@ -3,25 +3,22 @@
 import logging
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from scipy.ndimage import median_filter
 
 from scenemime.errors import InputError
 from scenemime.perception.detections import Detections
-from scenemime.perception.stages import working_size
+from scenemime.perception.masks import background
 from scenemime.progress import Progress
 from scenemime.recordings import Recording
 from scenemime.recordings.cameras import project, resize_intrinsics, rigid, transform_points, unproject
 from scenemime.rotations import Z, about, from_rotvec, rotate, to_rotvec, unit
 from scenemime.scene.anchors import Anchors
-from scenemime.scene.native import pycolmap
+from scenemime.scene.features import working_size
+from scenemime.scene.resection import resect
 
 log = logging.getLogger(__name__)
 
-MAX_ERROR = 0.004
-"""Radians between a feature's ray and its point, for a match to count."""
-MIN_INLIERS = 20
 MIN_LOCATED = 0.25
 """The share of keyframes that must be found in the room."""
 MAX_DRIFT, MAX_TURN = 0.5, np.radians(5)
@@ -137,19 +134,11 @@ def _in_sight(anchors: Anchors, cam_to_world: np.ndarray, intrinsics: np.ndarray
 def _locate(recording: Recording, index: int, rgb: np.ndarray, people: Detections, anchors: Anchors) -> Keyframe | None:
     size = rgb.shape[1], rgb.shape[0]
     intrinsics = resize_intrinsics(recording.intrinsics[index], recording.size, size)
-    pixels, points = anchors.match(rgb, _background(people.scaled(size[0] / recording.size[0]), size))
-    if len(pixels) < MIN_INLIERS:
+    pixels, points = anchors.match(rgb, background(people, recording.size, size))
+    if not (camera := resect(pixels, points, intrinsics)):
         return None
-    rays = unproject(np.asarray(pixels, float), np.ones(len(pixels)), intrinsics)
-    options = pycolmap().AbsolutePoseEstimationOptions()
-    options.ransac.max_error, options.ransac.random_seed = MAX_ERROR * 1000, 0
-    camera = pycolmap().Camera(model="SIMPLE_PINHOLE", width=1000, height=1000, params=[1000, 0, 0])
-    pose = pycolmap().estimate_and_refine_absolute_pose(1000 * rays[:, :2], np.asarray(points, float), camera, options)
-    if pose is None or pose["num_inliers"] < MIN_INLIERS:
-        return None
-    cam_to_world = np.vstack([pose["cam_from_world"].inverse().matrix(), [0, 0, 0, 1]])
-    inliers = np.asarray(pose["inlier_mask"], bool)
-    return Keyframe(index, unit(rays[inliers]), points[inliers], _cloud(recording, index, people), cam_to_world)
+    rays = unit(unproject(pixels[camera.inliers], np.ones(camera.inliers.sum()), intrinsics))
+    return Keyframe(index, rays, points[camera.inliers], _cloud(recording, index, people), camera.cam_to_world)
 
 
 def _cloud(recording: Recording, index: int, people: Detections) -> np.ndarray:
@@ -157,14 +146,6 @@ def _cloud(recording: Recording, index: int, people: Detections) -> np.ndarray:
         return np.empty((0, 3))
     depth, size = recording.depth(index), recording.depth_size
     usable = (depth.confidence == 2) & (depth.metres > 0) & (depth.metres < CLOUD_RANGE)
-    usable &= _background(people.scaled(size[0] / recording.size[0]), size)
+    usable &= background(people, recording.size, size)
     y, x = CLOUD_STRIDE * np.array(np.nonzero(usable[::CLOUD_STRIDE, ::CLOUD_STRIDE]))
     return unproject(np.c_[x, y], depth.metres[y, x], recording.depth_intrinsics(index))
-
-
-def _background(people: Detections, size: tuple[int, int]) -> np.ndarray:
-    """(H, W) the pixels that are clear of everybody."""
-    keep = np.ones(size[::-1], bool)
-    for mask, to_image in zip(people.masks, people.mask_to_image, strict=True):
-        keep &= cv2.warpAffine(cv2.dilate(mask, np.ones((7, 7), np.uint8)), to_image, size) < 64
-    return keep

@@ -17,6 +17,8 @@ FRAME_SIZE = 6 + len(anatomy.FREEDOMS)
 CLOCK_SIZE, VIEW_SHIFT = 4, 0.02
 """A view's clock is found with a shift of that view, in units of `VIEW_SHIFT` metres. Else a person who walks one way
 would make a few millimetres of error in the cameras pass for a few milliseconds."""
+CLOCK_FRAMES = 4.0
+"""The unit of that clock, so large that the prior on the shared unknowns does not hold it back."""
 
 
 def _moved_by() -> np.ndarray:
@@ -97,9 +99,9 @@ class Posed:
     growth: np.ndarray
     """(T, 24, 3 K) the change of each transform's translation with the shape."""
     clock: int | None = None
-    """If set, the first of `CLOCK_SIZE` shared unknowns: by how many frames later still, and where, this is seen."""
+    """If set, the first of `CLOCK_SIZE` shared unknowns: how much later still, and where, this is seen."""
     rates: np.ndarray | None = None
-    """(T, 24, 3, 4) with a `clock`, the transforms' change per frame."""
+    """(T, 24, 3, 4) with a `clock`, the transforms' change with it."""
 
     @classmethod
     def of(cls, pose: Pose, joints: Points, bind: np.ndarray) -> "Posed":
@@ -127,12 +129,17 @@ class Posed:
     def later(self, frames: np.ndarray, clock: int | None = None) -> "Posed":
         """Each frame a fraction (T,) of a frame later, along the parabola through its neighbours."""
         extra = np.zeros(CLOCK_SIZE) if clock is None else self.shared[clock : clock + CLOCK_SIZE]
-        share = frames[:, None, None, None] + extra[0]
+        share = frames[:, None, None, None] + CLOCK_FRAMES * extra[0]
         padded = np.pad(self.transforms, [(1, 1), (0, 0), (0, 0), (0, 0)], "reflect", reflect_type="odd")
         slope, bend = (padded[2:] - padded[:-2]) / 2, padded[2:] + padded[:-2] - 2 * self.transforms
         transforms = self.transforms + share * (slope + share / 2 * bend)
         transforms[..., 3] += VIEW_SHIFT * extra[1:]
-        return replace(self, transforms=transforms, clock=clock, rates=None if clock is None else slope + share * bend)
+        return replace(
+            self,
+            transforms=transforms,
+            clock=clock,
+            rates=None if clock is None else CLOCK_FRAMES * (slope + share * bend),
+        )
 
     def place(self, points: Points) -> np.ndarray:
         """(T, P, 3) all of `points` in every frame."""

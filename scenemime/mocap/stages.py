@@ -2,7 +2,8 @@
 
 import logging
 import math
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,16 @@ from scenemime.mocap.settings import CalibrationSettings, FitSettings
 from scenemime.perception.detections import Detections
 from scenemime.progress import Progress, portion, silent
 from scenemime.scene.stages import locate_phone
-from scenemime.storage import save_json
+from scenemime.storage import save_arrays, save_json
 from scenemime.workspace import ScenePaths, TakePaths
 
 if TYPE_CHECKING:
+    from scenemime.mocap.figure import Figure
+    from scenemime.mocap.fit import Fit
     from scenemime.mocap.view import View
+    from scenemime.recordings import Recording
 
-__all__ = ["CalibrationSettings", "FitSettings", "calibrate_take", "fit_take", "load_view"]
+__all__ = ["CalibrationSettings", "FitSettings", "calibrate_take", "fit_smpl", "fit_take", "load_view", "open_phone"]
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +35,17 @@ def calibrate_take(
     take: TakePaths,
     settings: CalibrationSettings,
     progress: Progress = silent,
+    coco: bool = False,
 ) -> None:
-    """Write each phone's cameras in the room, and its offset from the first phone by name. Needs their perception."""
+    """Write each phone's cameras in the room, and its offset from the first phone by name.
+
+    It needs their perception; `coco` says that this was the quality preset's.
+    """
     from scenemime.body.model import load_body_model
     from scenemime.mocap.calibration import calibrate
+    from scenemime.mocap.figure import Figure
     from scenemime.mocap.room import Room
     from scenemime.scene.anchors import Anchors
-    from scenemime.scene.locating import open_located
 
     names = sorted(recordings)
     if not 2 <= len(names) <= MAX_PHONES:
@@ -51,24 +59,71 @@ def calibrate_take(
     with ExitStack() as stack:
         phones = {
             name: (
-                stack.enter_context(open_located(recordings[name], take.located(name))),
+                stack.enter_context(open_phone(recordings[name], take, name)),
                 Detections.load(take.perception(name)),
             )
             for name in names
         }
-        cameras = calibrate(phones, anchors, Room.load(scene.mesh), load_body_model(progress), settings, progress)
+        figure = Figure.of(load_body_model(progress), coco)
+        cameras = calibrate(phones, anchors, Room.load(scene.mesh), figure, settings, progress)
     for name, phone in cameras.items():
         phone.save(take.cameras(name))
     progress(1, ", ".join(f"{name} starts at {cameras[name].offset_s:+.3f} s" for name in names[1:]))
 
 
 def fit_take(
-    recordings: dict[str, Path], scene: ScenePaths, take: TakePaths, settings: FitSettings, progress: Progress = silent
+    recordings: dict[str, Path],
+    scene: ScenePaths,
+    take: TakePaths,
+    settings: FitSettings,
+    progress: Progress = silent,
+    coco: bool = False,
 ) -> None:
     """Write the motion of a calibrated take, over the time in which two phones see the person, and its quality."""
     from scenemime.body.model import load_body_model
+    from scenemime.mocap.figure import Figure
+    from scenemime.mocap.quality import judge
+
+    views, fit = _fit(Figure.of(load_body_model(progress), coco), recordings, scene, take, settings, progress)
+    quality = judge(take.name, views, {name: Cameras.load(take.cameras(name)) for name in views}, fit)
+    for warning in quality["warnings"]:
+        log.warning("take %s: %s", take.name, warning)
+    take.smpl.unlink(missing_ok=True)
+    save_json(take.quality, quality)
+    fit.motion.save(take.motion)
+    progress(1, f"{len(fit.motion)} frames, quality {quality['verdict']}")
+
+
+def fit_smpl(
+    model_file: Path,
+    recordings: dict[str, Path],
+    scene: ScenePaths,
+    take: TakePaths,
+    settings: FitSettings,
+    progress: Progress = silent,
+    coco: bool = False,
+) -> None:
+    """Fit the user's SMPL model to the same footage as the motion, and write its parameters."""
+    from scenemime.body.smpl import load_smpl, smpl_parameters
+    from scenemime.mocap.figure import Figure
+
+    figure = Figure.of(load_smpl(model_file), coco)
+    motion = _fit(figure, recordings, scene, take, settings, progress)[1].motion
+    pelvis = figure.joints[:1].shaped(motion.body.shape)[0]
+    parameters = smpl_parameters(figure.model.bind, pelvis, motion.root, motion.rotations)
+    save_arrays(take.smpl, times=motion.times, joints=motion.joints, betas=motion.body.shape[None], **parameters)
+
+
+def _fit(
+    figure: "Figure",
+    recordings: dict[str, Path],
+    scene: ScenePaths,
+    take: TakePaths,
+    settings: FitSettings,
+    progress: Progress,
+) -> tuple[dict[str, "View"], "Fit"]:
     from scenemime.mocap.fit import fit_body
-    from scenemime.mocap.quality import check_coverage, judge
+    from scenemime.mocap.quality import check_coverage
     from scenemime.mocap.room import Room
     from scenemime.mocap.triangulation import common_times
 
@@ -77,23 +132,26 @@ def fit_take(
     times = common_times(list(views.values()))
     times = times[(times >= settings.start_s) & (times <= (settings.end_s or math.inf))]
     check_coverage(take.name, views, times)
-    fit = fit_body(load_body_model(progress), list(views.values()), times, Room.load(scene.mesh), progress)
-    quality = judge(take.name, views, {name: Cameras.load(take.cameras(name)) for name in views}, fit)
-    for warning in quality["warnings"]:
-        log.warning("take %s: %s", take.name, warning)
-    save_json(take.quality, quality)
-    fit.motion.save(take.motion)
-    progress(1, f"{len(times)} frames, quality {quality['verdict']}")
+    return views, fit_body(figure, list(views.values()), times, Room.load(scene.mesh), progress)
+
+
+@contextmanager
+def open_phone(recording: Path, take: TakePaths, phone: str) -> Iterator["Recording"]:
+    """A take's recording, with the poses and the refined depth that earlier stages gave it."""
+    from scenemime.recordings.refined import with_refined
+    from scenemime.scene.locating import open_located
+
+    with open_located(recording, take.located(phone)) as source:
+        yield with_refined(source, take.depth(phone)) if take.depth(phone).exists() else source
 
 
 def load_view(recording: Path, take: TakePaths, phone: str) -> "View":
     """What one calibrated phone saw of the person, in the workspace's frame and on the take's clock."""
     from scenemime.mocap.view import observe_recording
-    from scenemime.scene.locating import open_located
 
     cameras = Cameras.load(take.cameras(phone))
     found = Detections.load(take.perception(phone))[cameras.sightings]
-    with open_located(recording, take.located(phone)) as source:
+    with open_phone(recording, take, phone) as source:
         view = observe_recording(source, found)
     poses = cameras.cam_to_world[cameras.frames.searchsorted(found.frames)]
     return view.placed(poses, cameras.offset_s, cameras.depth_scale)

@@ -1,6 +1,7 @@
 """Find how much later one phone started than another, from the person's motion in the room."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -16,6 +17,12 @@ MIN_OVERLAP = 0.4
 CANDIDATES = 5
 RIVAL_S = 0.4
 """Offsets this far from the best one are its rivals."""
+FINE = (0.01, 0.0025)
+"""The steps in which an offset is searched for near a good guess."""
+SURE, HEARD = 0.15, 0.9
+"""The confidence from which the motion's offset is trusted, and that of an offset that was heard."""
+SOUND_ERROR = 0.15
+"""Seconds by which an app's sound may be off its pictures."""
 RAY_GAP, CENTRE_GAP = 0.02, 0.2
 """How far apart matching rays and the torso's centres usually are at the right offset, in metres."""
 
@@ -32,18 +39,37 @@ class Sync:
     """The median distance in metres between where the two views put the person."""
     gap: float
     """The median distance in metres by which matching rays miss each other."""
+    by_motion: bool = False
+    """Whether the motion gave the offset, so that a body fit can improve on it."""
 
 
-def find_sync(first: View, second: View) -> Sync:
-    """The best offset, to a few milliseconds. Both views are in the room's frame, each on its own clock."""
+def find_sync(first: View, second: View, heard: float | None = None) -> Sync:
+    """The best offset, to a few milliseconds. Both views are in the room's frame, each on its own clock.
+
+    An offset that was `heard` is taken where the motion is too still or too regular to give one. Where both agree,
+    the motion's is kept: an app's sound need not start exactly with its pictures.
+    """
     candidates = _candidates(first, second)
-    offset = min(candidates, key=lambda offset: _cost(first, second, offset))
-    for step in (0.04, 0.01, 0.0025):
+    offset = _nearby(first, second, min(candidates, key=lambda offset: _cost(first, second, offset)), (0.04, *FINE))
+    confidence = _confidence(first, second, offset, candidates)
+    if heard is not None and (confidence < SURE or abs(offset - heard) < SOUND_ERROR):
+        near = _nearby(first, second, heard, FINE) if confidence < SURE else offset
+        if _confidence(first, second, near, []) < SURE:
+            return sync_at(first, second, heard, HEARD)
+        offset, confidence = near, max(confidence, HEARD)
+    return replace(sync_at(first, second, offset, confidence), by_motion=True)
+
+
+def _nearby(first: View, second: View, offset: float, steps: Sequence[float]) -> float:
+    for step in steps:
         offset = min(offset + step * np.arange(-4, 5), key=lambda offset: _cost(first, second, offset))
+    return float(offset)
+
+
+def _confidence(first: View, second: View, offset: float, candidates: Sequence[float]) -> float:
     rivals = [offset - RIVAL_S, offset + RIVAL_S, *(c for c in candidates if abs(c - offset) > RIVAL_S)]
     rival = min(_cost(first, second, offset) for offset in rivals)
-    confidence = 1 - _cost(first, second, offset) / rival if 0 < rival < np.inf else 0.0
-    return sync_at(first, second, float(offset), max(confidence, 0.0))
+    return max(1 - _cost(first, second, offset) / rival, 0.0) if 0 < rival < np.inf else 0.0
 
 
 def sync_at(first: View, second: View, offset: float, confidence: float = 1.0) -> Sync:

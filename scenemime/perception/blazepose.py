@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -71,28 +72,25 @@ class BlazePose:
     def __init__(self, weights: PoseWeights) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._detector, self._landmarks = (
-            Interpreter(str(path), num_threads=min(cores, MAX_THREADS))
-            for path in (weights.detector, weights.landmarks)
+            load_network(path, min(cores, MAX_THREADS)) for path in (weights.detector, weights.landmarks)
         )
-        self._detector.allocate_tensors()
-        self._landmarks.allocate_tensors()
 
     def propose(self, rgb: np.ndarray, area: Crop, min_score: float) -> list[Crop]:
         """Crops that may hold a person within `area`, the likeliest first. Several may show the same person."""
         to_image = area.to_image(DETECTOR_SIZE)
-        boxes, logits = _run(self._detector, _resample(rgb, to_image, DETECTOR_SIZE) / 127.5 - 1)
+        boxes, logits = _run(self._detector, resample(rgb, to_image, DETECTOR_SIZE) / 127.5 - 1)
         scores = expit(logits[:, 0])
         likely = np.flatnonzero(scores > min_score)
         likely = likely[np.argsort(-scores[likely])]
-        points = _transform(to_image, boxes[likely, 4:8].reshape(-1, 2, 2) + _ANCHORS[likely, None] - 0.5)
+        points = transform(to_image, boxes[likely, 4:8].reshape(-1, 2, 2) + _ANCHORS[likely, None] - 0.5)
         return [Crop.around(hips, crown) for hips, crown in points]
 
     def read(self, rgb: np.ndarray, crop: Crop, mirrored: bool = False) -> Sighting:
         """The person in a crop. With `mirrored` the network sees the mirror image, and errs differently."""
         to_image = crop.to_image(CROP_SIZE, mirrored)
-        landmarks, score, mask, heatmaps, _ = _run(self._landmarks, _resample(rgb, to_image, CROP_SIZE) / 255)
+        landmarks, score, mask, heatmaps, _ = _run(self._landmarks, resample(rgb, to_image, CROP_SIZE) / 255)
         landmarks = landmarks.reshape(-1, 5)
-        points = _transform(to_image, _refine(landmarks[:, :2], heatmaps) - 0.5)
+        points = transform(to_image, _refine(landmarks[:, :2], heatmaps) - 0.5)
         order = np.array(LANDMARKS)[OTHER_SIDE] if mirrored else LANDMARKS
         mask = cv2.resize(255 * expit(mask[..., 0]), (MASK_SIZE, MASK_SIZE), interpolation=cv2.INTER_AREA)
         return Sighting(
@@ -104,6 +102,24 @@ class BlazePose:
             next_crop=Crop.around(points[HIPS], points[CROWN]),
         )
 
+    def finish(self, rgb: np.ndarray, person: Sighting) -> Sighting:
+        """What is stored of a sighting that is kept."""
+        return person
+
+
+def load_network(path: Path, threads: int) -> Interpreter:
+    """A network that is ready to run. LiteRT announces its delegate on standard error, and has no switch for that."""
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        network = Interpreter(str(path), num_threads=threads)
+        network.allocate_tensors()
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+    return network
+
 
 def _run(network: Interpreter, image: np.ndarray) -> list[np.ndarray]:
     network.set_tensor(network.get_input_details()[0]["index"], image[None].astype(np.float32))
@@ -111,14 +127,15 @@ def _run(network: Interpreter, image: np.ndarray) -> list[np.ndarray]:
     return [network.get_tensor(output["index"])[0] for output in network.get_output_details()]
 
 
-def _transform(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
+def transform(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Points (..., 2) after an affine map (2, 3)."""
     return points @ affine[:, :2].T + affine[:, 2]
 
 
-def _resample(rgb: np.ndarray, to_image: np.ndarray, size: int) -> np.ndarray:
+def resample(rgb: np.ndarray, to_image: np.ndarray, size: int) -> np.ndarray:
     """Cut a square out at a whole multiple of its size and average down, so that fine patterns do not alias."""
     factor = int(np.clip(np.rint(np.linalg.norm(to_image[:, 0]) / 1.5), 1, 4))
-    fine = np.c_[to_image[:, :2] / factor, _transform(to_image, np.full(2, 0.5 / factor - 0.5))]
+    fine = np.c_[to_image[:, :2] / factor, transform(to_image, np.full(2, 0.5 / factor - 0.5))]
     image = cv2.warpAffine(rgb, fine, (size * factor, size * factor), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     return cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32)
 

@@ -11,6 +11,7 @@ from scenemime.storage import load_arrays, save_arrays
 PAIRED = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "heel", "toe", "index", "pinky")
 KEYPOINTS = ("nose", *(f"{side}_{name}" for name in PAIRED for side in SIDES))
 """COCO's 17 in COCO's order, then the heels, the tips of the feet and two knuckles of each hand."""
+COCO = 17
 KEYPOINT = {name: index for index, name in enumerate(KEYPOINTS)}
 OTHER_SIDE = np.array([0, *(np.arange(len(KEYPOINTS) - 1) ^ 1) + 1])
 """Each keypoint's counterpart on the other side of the body."""

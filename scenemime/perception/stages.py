@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from scenemime.errors import InputError
+from scenemime.perception.detections import Detections
 from scenemime.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from scenemime.perception.blazepose import BlazePose
+    from scenemime.recordings import Recording
 
 MAX_SECONDS = 600.0
 """The longest take."""
 MIN_RATE = 10.0
 """The fewest frames a second from which motion can be had."""
 MIN_SEEN_S = 1.0
-MAX_WIDTH = 960
-"""Frames are decoded at this width at most: a person then still has more pixels than the network takes."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class PerceptionSettings:
     """Frames a second that are read; of a faster video, frames are left out."""
     max_people: int = 3
     """How many people are followed at once: those nearest to the middle of the picture."""
+    preset: Literal["fast", "quality"] = "fast"
+    """BlazePose alone, or with a detector, ViTPose, SAM 2 and Prompt Depth Anything, which want a GPU."""
 
     def __post_init__(self) -> None:
         if not (self.max_rate >= MIN_RATE and self.max_people >= 1):
@@ -34,15 +40,14 @@ class PerceptionSettings:
 
 def perceive(recording: Path, output: Path, settings: PerceptionSettings, progress: Progress = silent) -> None:
     """Write the keypoints and masks of the people in one recording to `output`."""
-    from scenemime.perception.blazepose import BlazePose
     from scenemime.perception.tracker import find_people
-    from scenemime.perception.weights import pose_weights
     from scenemime.recordings import open_recording
+    from scenemime.scene.features import working_size
 
     with open_recording(recording) as source:
         filmed = np.flatnonzero(source.has_colour)
         indices = filmed[frames_to_read(recording, source.times[filmed], settings.max_rate)]
-        network = BlazePose(pose_weights(progress))
+        network = _network(settings, progress)
         size = working_size(source.size)
 
         def frames() -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
@@ -56,6 +61,44 @@ def perceive(recording: Path, output: Path, settings: PerceptionSettings, progre
                 f"{recording}: nobody is in view for as long as {MIN_SEEN_S:.0f} s; film the whole person from 2 to 4 m"
             )
     found.save(output)
+
+
+def sharpen(recording: Path, found: Path, output: Path, progress: Progress = silent) -> None:
+    """Write to `output` the refined depth of the frames in which people were `found`."""
+    from scenemime.perception.quality import refine_depth
+    from scenemime.recordings import open_recording
+    from scenemime.recordings.refined import save_refined
+
+    with open_recording(recording) as source:
+
+        def maps() -> Iterator[tuple[int, np.ndarray]]:
+            for index, metres in refine_depth(
+                source, np.flatnonzero(np.isin(source.frames, Detections.load(found).frames))
+            ):
+                progress(index / len(source), "refining depth")
+                yield int(source.frames[index]), metres
+
+        save_refined(output, maps())
+
+
+def sharpened(recording: "Recording", indices: np.ndarray) -> "Recording":
+    """The recording with refined depth at these indices, which is held in memory."""
+    from scenemime.perception.quality import refine_depth
+
+    maps = dict(refine_depth(recording, indices))
+    return recording.with_depth(lambda index, own: own._replace(metres=maps.get(index, own.metres)))
+
+
+def _network(settings: PerceptionSettings, progress: Progress) -> "BlazePose":
+    from scenemime.perception.blazepose import BlazePose
+    from scenemime.perception.weights import pose_weights
+
+    if settings.preset == "fast":
+        return BlazePose(pose_weights(progress))
+    from scenemime.perception.quality import QualityPose
+
+    progress(0.0, "loading the quality preset's models")
+    return QualityPose(pose_weights(progress))
 
 
 def frames_to_read(recording: Path, times: np.ndarray, max_rate: float) -> np.ndarray:
@@ -72,13 +115,13 @@ def frames_to_read(recording: Path, times: np.ndarray, max_rate: float) -> np.nd
     return np.unique(slots, return_index=True)[1]
 
 
-def working_size(size: tuple[int, int]) -> tuple[int, int]:
-    """The width and height at which frames of this size are decoded."""
-    scale = min(1.0, MAX_WIDTH / max(size))
-    return round(scale * size[0]), round(scale * size[1])
-
-
 def image_up(up: np.ndarray) -> np.ndarray:
     """(2,) the image axis, with its sign, that is nearest to `up` (3,) in the camera's frame."""
     axis = np.abs(up[:2]).argmax()
     return np.eye(2)[axis] * (1 if up[axis] > 0 else -1)
+
+
+def quarter_turns(up: np.ndarray) -> int:
+    """The `k` of `np.rot90` that stands an image upright, from `up` (3,) in the camera's frame."""
+    x, y = image_up(up)
+    return round(np.arctan2(x, -y) / (np.pi / 2)) % 4

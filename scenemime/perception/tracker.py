@@ -31,7 +31,7 @@ def find_people(network: BlazePose, frames: Iterable[tuple[int, np.ndarray, np.n
         if not people or len(people) < before or count % SEARCH_EVERY == 0:
             people = _search(network, rgb, up, people, count, most)
         positions += [position] * len(people)
-        found += people
+        found += [network.finish(rgb, person) for person in people]
     return Detections(
         frames=np.array(positions, int),
         keypoints=np.array([s.keypoints for s in found], np.float32).reshape(-1, len(KEYPOINTS), 2),

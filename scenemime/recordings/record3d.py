@@ -62,6 +62,7 @@ def _contents(source: str, metadata: Fields, colour: Pictures, depth: DepthMaps)
         colour=colour,
         depth=depth,
         level=bool(metadata.get("initPose")),
+        sound="sound.m4a" if "sound.m4a" in depth.files else None,
     )
 
 

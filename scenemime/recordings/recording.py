@@ -1,9 +1,9 @@
 """The one form in which every app's recording reaches the rest of the library."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,6 +13,7 @@ from scenemime.errors import InputError
 from scenemime.recordings.cameras import pinhole, resize_intrinsics
 from scenemime.recordings.files import Files
 from scenemime.recordings.images import DepthMaps, Pictures
+from scenemime.recordings.sound import Sound, read_sound
 from scenemime.recordings.text import check_skipped
 from scenemime.recordings.video import Video
 
@@ -63,6 +64,8 @@ class Contents:
     level: bool = True
     calibrated: bool = True
     inertial: Inertial | None = None
+    sound: str | None = None
+    """A sound file that starts with the first frame. Without one, a video's own track is read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,9 @@ class Recording:
     inertial: Inertial | None
     """Only read for recordings without poses."""
     _contents: Contents = field(repr=False)
-    _resources: ExitStack = field(repr=False)
+    resources: ExitStack = field(repr=False)
+    """What is closed with the recording."""
+    _depth_edits: tuple[Callable[[int, Depth], Depth], ...] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.times)
@@ -113,7 +118,7 @@ class Recording:
 
     def close(self) -> None:
         """Release the archive, if it is one."""
-        self._resources.close()
+        self.resources.close()
 
     @property
     def has_poses(self) -> bool:
@@ -154,7 +159,24 @@ class Recording:
 
     def depth(self, index: int) -> Depth:
         """One frame's depth and confidence; all zeros for a frame without depth."""
-        return Depth(*self._contents.depth.decode(int(self.frames[index]), self.depth_size))
+        depth = Depth(*self._contents.depth.decode(int(self.frames[index]), self.depth_size))
+        for edit in self._depth_edits:
+            depth = edit(index, depth)
+        return depth
+
+    def with_depth(self, edit: Callable[[int, Depth], Depth]) -> "Recording":
+        """The same recording, but each depth map passes through `edit`, with its index, when it is read."""
+        return replace(self, _depth_edits=(*self._depth_edits, edit))
+
+    def sound(self) -> Sound | None:
+        """What the phone heard, if the app kept it."""
+        contents = self._contents
+        if contents.sound:
+            sound = read_sound(self.files, contents.sound, None)
+            return sound and replace(sound, start=float(np.nanmin(contents.times)) - self.start)
+        if isinstance(video := contents.colour, Video) and self.has_colour[0]:
+            return read_sound(self.files, video.name, float(video.times[self.frames[0]]))
+        return None
 
     def depth_intrinsics(self, index: int) -> np.ndarray:
         """(3, 3) of one frame's depth map."""
@@ -214,7 +236,7 @@ def assemble(path: Path, format_name: str, contents: Contents, resources: ExitSt
         calibrated=contents.calibrated,
         inertial=inertial and Inertial(inertial.times - times[0], inertial.acceleration, inertial.rotation_rate),
         _contents=contents,
-        _resources=resources,
+        resources=resources,
     )
 
 

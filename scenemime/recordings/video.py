@@ -24,7 +24,7 @@ class Video:
 
     def __init__(self, files: Files, name: str, *, upright: bool = False) -> None:
         """Index the file. With `upright`, frames are turned as the rotation tag says; else they stay as stored."""
-        self._files, self._name = files, name
+        self._files, self.name = files, name
         self.label = files.entry(name).label
         with self._open() as container:
             stream = container.streams.video[0]
@@ -91,14 +91,22 @@ class Video:
 
     @contextmanager
     def _open(self) -> Iterator[av.container.InputContainer]:
-        with self._files.parsing(self._name), self._files.entry(self._name).open() as file:
-            try:
-                with av.open(file, "r", container_options=_CONTAINERS, metadata_errors="ignore") as container:
-                    if not container.streams.video:
-                        raise InputError(f"{self.label}: the file holds no video")
-                    yield container
-            except av.FFmpegError as error:
-                raise InputError(f"{self.label}: the video is truncated or damaged ({error.strerror})") from None
+        with open_container(self._files, self.name) as container:
+            if not container.streams.video:
+                raise InputError(f"{self.label}: the file holds no video")
+            yield container
+
+
+@contextmanager
+def open_container(files: Files, name: str) -> Iterator[av.container.InputContainer]:
+    """Open a video or a sound file. What goes wrong inside the block becomes a message that names it."""
+    with files.parsing(name), files.entry(name).open() as file:
+        try:
+            with av.open(file, "r", container_options=_CONTAINERS, metadata_errors="ignore") as container:
+                yield container
+        except av.FFmpegError as error:
+            label = files.entry(name).label
+            raise InputError(f"{label}: the video is truncated or damaged ({error.strerror})") from None
 
 
 def _stamp(picture: av.VideoFrame | None) -> float:

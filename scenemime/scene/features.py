@@ -11,7 +11,7 @@ from scenemime.recordings.cameras import resize_pixels
 from scenemime.scene.native import pycolmap
 
 IMAGE_SIDE = 960
-"""Features are found at this size. Smaller images are not enlarged."""
+"""Features and people are found at this size; a person then still has more pixels than the pose network takes."""
 MAX_FEATURES = 2000
 
 
@@ -36,7 +36,7 @@ def _extractor() -> Any:
 
 
 def working_size(size: tuple[int, int]) -> tuple[int, int]:
-    """The width and height at which the features of an image of this size are found."""
+    """The width and height at which an image of this size is worked on. A small one is not enlarged."""
     factor = min(1, IMAGE_SIDE / max(size))
     return max(16, round(size[0] * factor)), max(16, round(size[1] * factor))
 

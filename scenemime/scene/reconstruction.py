@@ -1,6 +1,7 @@
 """From a scan's frames to its mesh and cameras, in the workspace's frame."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,6 +33,8 @@ COLOUR_STEP, COLOUR_COUNT = 0.35, (20, 300)
 """Colour needs no averaging, and decoding it is the slowest step, so it comes from fewer keyframes than depth."""
 SPECK_AREA = 0.03
 """Square metres."""
+Preparation = Callable[[Recording, np.ndarray], Recording]
+"""Gives a recording whose depth is better at the given indices, which are those that will be read."""
 _ADVICE = "Scan again in good light, moving slowly and keeping a metre or more from walls"
 
 
@@ -50,12 +53,15 @@ class Reconstruction:
     """The median distance in metres between the surfaces of overlapping frames."""
 
 
-def reconstruct(recording: Recording, settings: SceneSettings, progress: Progress) -> Reconstruction:
+def reconstruct(
+    recording: Recording, settings: SceneSettings, progress: Progress, prepare: Preparation | None = None
+) -> Reconstruction:
     """Fuse a scan, after tracking it if it holds no poses, closing its drift and taking out what moved."""
     check_scan(recording)
     if untracked := not recording.has_poses:
         recording, progress = estimate_poses(recording, portion(progress, 0, 0.6)), portion(progress, 0.6, 1)
     indices = select_keyframes(recording, recording.has_depth, settings.keyframe_step, KEYFRAME_COUNT)
+    recording = prepare(recording, indices) if prepare else recording
     keyframes = load_keyframes(recording, indices, settings.max_depth, portion(progress, 0, 0.15))
     progress(0.15, "closing drift")
     surfels = Surfels.from_depth(keyframes.depth, keyframes.intrinsics)

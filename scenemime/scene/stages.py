@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scenemime.errors import InputError
 from scenemime.progress import Progress, silent
@@ -9,16 +10,25 @@ from scenemime.scene.settings import SceneSettings
 from scenemime.storage import load_arrays, save_arrays
 from scenemime.workspace import ScenePaths
 
+if TYPE_CHECKING:
+    from scenemime.scene.reconstruction import Preparation
+
 __all__ = ["SceneSettings", "build_anchors", "build_collision", "import_scene", "locate_phone", "reconstruct_scene"]
 
 
-def reconstruct_scene(recording: Path, scene: ScenePaths, settings: SceneSettings, progress: Progress = silent) -> None:
+def reconstruct_scene(
+    recording: Path,
+    scene: ScenePaths,
+    settings: SceneSettings,
+    progress: Progress = silent,
+    prepare: "Preparation | None" = None,
+) -> None:
     """Write a scan's mesh and cameras."""
     from scenemime.recordings import open_recording
     from scenemime.scene.reconstruction import reconstruct
 
     with open_recording(recording) as scan:
-        result = reconstruct(scan, settings, progress)
+        result = reconstruct(scan, settings, progress, prepare)
     result.mesh.save(scene.mesh)
     save_arrays(
         scene.cameras,

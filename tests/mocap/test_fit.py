@@ -29,7 +29,7 @@ def phones(times=TIMES, noise=0.015, **motion):
 
 
 def fitted(views, room=None, times=TIMES):
-    return fit_body(figure().model, views, times, room)
+    return fit_body(figure(), views, times, room)
 
 
 def error(fit):
@@ -93,7 +93,7 @@ def test_three_phones_at_unequal_rates_and_the_clock_between_them():
     assert (times[0], times[-1]) == pytest.approx((7 / 30, 73 / 30))
     assert error(fitted(views, times=times)) < 10
     views[1] = replace(views[1], times=views[1].times + 0.012)
-    np.testing.assert_allclose(fit_clocks(figure().model, views, times), [0, -0.012, 0], atol=0.004)
+    np.testing.assert_allclose(fit_clocks(figure(), views, times), [0, -0.012, 0], atol=0.004)
 
 
 @pytest.mark.parametrize("ground", [0.0, 0.2])
