@@ -11,7 +11,7 @@ from scenemime import imports, pipeline
 from scenemime.capture import MAX_TAKES, Capture
 from scenemime.errors import InputError
 from scenemime.export import FORMATS, export
-from scenemime.learn.options import MAX_MINUTES, TrainSettings
+from scenemime.learn.options import MAX_MINUTES, MAX_RANKS, Sim, TrainSettings
 from scenemime.mocap.stages import MAX_PHONES, CalibrationSettings, FitSettings
 from scenemime.perception.stages import MAX_SECONDS
 from scenemime.stage import Stage
@@ -103,6 +103,10 @@ class JobOptions(Strict):
     preset: Literal["cpu", "paper"] = "cpu"
     style: float = Field(0.0, ge=0, le=1)
     seed: int = Field(0, ge=0, le=2**32)
+    character: Literal["humanoid", "g1"] = "humanoid"
+    """Only one that is built in: no request names a file of the server."""
+    sim: Sim = "mujoco"
+    ranks: int = Field(1, ge=1, le=MAX_RANKS)
 
     def training(self) -> TrainSettings:
         """As the library takes them."""

@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any, Literal
 
 from sqlalchemy import JSON, BigInteger, DateTime, ForeignKey, Index, String, Text, UniqueConstraint
@@ -96,7 +97,14 @@ class Room(Named, Base):
 
     def at(self, take: str | None) -> list[Upload]:
         """The uploads of a take, by its id, or with None those of the scan."""
-        return [upload for upload in self.uploads if upload.take == take]
+        return self._by_take.get(take, [])
+
+    @cached_property
+    def _by_take(self) -> dict[str | None, list[Upload]]:
+        found: dict[str | None, list[Upload]] = {}
+        for upload in self.uploads:
+            found.setdefault(upload.take, []).append(upload)
+        return found
 
 
 class Job(Base):

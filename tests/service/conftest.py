@@ -5,26 +5,26 @@ import av
 import pytest
 
 from tests.samples import squat_bvh
-from tests.service.harness import ROOM, Service, zipped
-from tests.service.stack import Stack
+from tests.service.harness import QUICK, ROOM, Service, zipped
 
 GPS = "48.858372", "2.294481"
 
 
-@pytest.fixture(scope="package")
-def service(tmp_path_factory):
+@pytest.fixture(scope="session")
+def running(tmp_path_factory):
+    """One `scenemime up` for each process of pytest, in whatever order that gets its files."""
     folder = tmp_path_factory.mktemp("service")
-    with Service(folder / "data", folder / "log") as running:
-        yield running
+    with Service(folder / "data", folder / "log", workers=1, **QUICK) as service:
+        yield service
 
 
-@pytest.fixture(scope="package")
-def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack")) as running:
-        yield running
+@pytest.fixture
+def service(running):
+    yield running
+    running.settle()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def small_scan():
     """The example's first frames, with a position where Stray Scanner and iOS put one."""
     with zipfile.ZipFile(ROOM / "scan.zip") as scan:
@@ -41,7 +41,13 @@ def small_scan():
     return zipped(files | {"rgb.mp4": video.getvalue()})
 
 
-@pytest.fixture(scope="package")
-def squat(service):
+@pytest.fixture(scope="session")
+def squat(running):
     """An uploaded motion."""
-    return service.post("/v1/motions", content=squat_bvh(1))
+    return running.post("/v1/motions", content=squat_bvh(1))
+
+
+@pytest.fixture(scope="session")
+def imported(running, squat):
+    """A job that has made a take of it."""
+    return running.succeeded(running.submit(motions={"sq uat%ü": squat}, until="motion"))["id"]

@@ -11,13 +11,13 @@ import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 from scenemime_jobs.processes import kill_group, spawn
 
-from tests.service.harness import Api, environment, until
+from tests.service.harness import QUICK, Api, environment, until
 
 REPOSITORY = Path(__file__).parents[2]
 PATH = os.pathsep.join(
@@ -32,24 +32,26 @@ _WEED_PORTS = (
 )
 
 
+def installed(name):
+    return shutil.which(name, path=PATH)
+
+
 def tool(name):
-    return shutil.which(name, path=PATH) or pytest.skip(f"{name} is missing; `source .ci/services` installs it")
+    return installed(name) or pytest.skip(f"{name} is missing; `source .ci/services` installs it")
 
 
 def compose_config(secrets, *options):
     command = [tool("docker-compose"), "--env-file", secrets, *options, "config", "--format", "json"]
-    return subprocess.run(command, cwd=REPOSITORY, env=environment(), capture_output=True, text=True)
+    return subprocess.run(command, cwd=REPOSITORY, env=environment(), capture_output=True, text=True, timeout=60)
 
 
 def make_secrets(path):
-    subprocess.run(["sh", REPOSITORY / "infra" / "make-env.sh", path], check=True, capture_output=True)
+    subprocess.run(["sh", REPOSITORY / "infra" / "make-env.sh", path], check=True, capture_output=True, timeout=60)
     return path
 
 
 class Stack(Api):
     def __init__(self, folder):
-        for name in ("initdb", "redis-server", "weed"):
-            tool(name)
         self._folder, self._cleanup, self.running, self.log = folder, ExitStack(), {}, folder / "log"
         with ExitStack() as probes:
             sockets = {p: probes.enter_context(socket.create_server(("127.0.0.1", 0))) for p in _PORTS + _WEED_PORTS}
@@ -59,10 +61,12 @@ class Stack(Api):
         super().__init__(f"http://127.0.0.1:{self._ports['8000']}", self._settings("gateway")["SCENEMIME_TOKEN"])
 
     def __enter__(self):
+        for name in ("initdb", "redis-server", "weed"):
+            tool(name)
         with self._cleanup:
             self._cleanup.callback(lambda: [kill_group(process) for process in self.running.values()])
             self._start_postgres()
-            self.start("s3", f"-s3.port={self._ports['8333']}", *(f"-{p}={self._ports[p]}" for p in _WEED_PORTS))
+            self.start("s3")
             self.start("redis")
             until(lambda: all(map(self.healthy, ("postgres", "redis", "s3"))))
             for name in sorted(self._services.keys() - {"postgres", "redis", "s3"}):
@@ -76,8 +80,22 @@ class Stack(Api):
         self.http.close()
         self._cleanup.close()
 
-    def start(self, name, *more):
-        command = [*self._words(name, self._services[name]["command"]), *more]
+    @contextmanager
+    def s3_alone(self):
+        """In place of entering the stack. Yields the settings with which another service uses that store."""
+        self.start("s3")
+        try:
+            until(lambda: self.healthy("s3"))
+            yield {
+                name: value for name, value in self._settings("worker").items() if re.search("^AWS_|FILES_URL", name)
+            }
+        finally:
+            kill_group(self.running["s3"])
+
+    def start(self, name):
+        command = self._words(name, self._services[name]["command"])
+        if name == "s3":
+            command += [f"-s3.port={self._ports['8333']}", *(f"-{p}={self._ports[p]}" for p in _WEED_PORTS)]
         if name == "redis":
             command[-1] += f" --bind 127.0.0.1 --port {self._ports['6379']}"
         with self.log.open("ab") as log:
@@ -95,7 +113,9 @@ class Stack(Api):
         if name == "redis":
             command[0] = command[0].replace("redis-cli", f"redis-cli -p {self._ports['6379']}")
         settings = self._settings(name) | {"PGPORT": self._ports["5432"], "no_proxy": "127.0.0.1"}
-        return subprocess.run(command, shell=kind == "CMD-SHELL", env=settings, capture_output=True).returncode == 0
+        return not subprocess.run(
+            command, shell=kind == "CMD-SHELL", env=settings, capture_output=True, timeout=60
+        ).returncode
 
     def _data(self, name):
         (folder := self._folder / name.removesuffix("-mirror")).mkdir(exist_ok=True)
@@ -112,7 +132,7 @@ class Stack(Api):
     def _settings(self, name):
         given = self._services[name]["environment"]
         given = dict(zip(given, self._words(name, given.values()), strict=True))
-        return environment(PATH=PATH, SCENEMIME_DATA=str(self._data(name)), **given)
+        return environment(PATH=PATH, SCENEMIME_DATA=str(self._data(name)), **given, **QUICK)
 
     def _start_postgres(self):
         """What the image's entry point does. PostgreSQL refuses to run as root."""
@@ -122,10 +142,14 @@ class Stack(Api):
         shutil.chown(folder, user or os.geteuid())
         options = {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
         account = ["-U", given["POSTGRES_USER"], "--pwfile=password", "-A", "scram-sha-256"]
-        subprocess.run([tool("initdb"), "-D", "db", "--no-sync", "-E", "UTF8", *account], check=True, **options)
+        subprocess.run(
+            [tool("initdb"), "-D", "db", "--no-sync", "-E", "UTF8", *account], check=True, timeout=90, **options
+        )
         create = f"CREATE DATABASE {given['POSTGRES_USER']}".encode()
-        subprocess.run([tool("postgres"), "--single", "-D", "db", "postgres"], input=create, check=True, **options)
+        subprocess.run(
+            [tool("postgres"), "--single", "-D", "db", "postgres"], input=create, check=True, timeout=60, **options
+        )
         address = ["-h", "127.0.0.1", "-p", self._ports["5432"], "-k", folder]
         server = spawn([tool("postgres"), "-D", "db", *address], **options)
-        self._cleanup.callback(server.wait)
+        self._cleanup.callback(server.wait, 30)
         self._cleanup.callback(server.send_signal, 3)

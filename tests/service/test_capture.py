@@ -1,103 +1,121 @@
-"""The example capture through the service: on the embedded defaults, and on PostgreSQL, Redis and S3."""
+"""The one run of the whole chain through the service: the example capture, from two phones in Chromium."""
 
-import io
 import json
-import shutil
-import subprocess
-import time
+from contextlib import nullcontext
+from dataclasses import replace
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
-from scenemime_client import Client
-from scenemime_jobs.processes import kill_group
+from click.testing import CliRunner
+from scenemime_jobs.client import Client
+from scenemime_jobs.commands import submit
+from scenemime_jobs.lan import lan_addresses
 
-from tests.samples import squat_bvh
-from tests.service.harness import ROOM, SCENEMIME, environment, until
-from tests.service.stack import REPOSITORY, compose_config, make_secrets
+from scenemime import pipeline
+from scenemime.capture import open_capture
+from scenemime.progress import silent
+from scenemime.workspace import Workspace
+from tests.browser import IPHONE, browser_page
+from tests.service import phones
+from tests.service.harness import ROOM, Service, until
+from tests.service.phones import add, choose, press, wait_until_ready
+from tests.service.stack import Stack, installed
+
+TRIM_S = 0.5
 
 
 @pytest.fixture(scope="module")
-def joints(tmp_path_factory):
-    """What the command line makes of it."""
-    workspace = tmp_path_factory.mktemp("cli")
-    subprocess.run([SCENEMIME, "run", ROOM, "-o", workspace, "--until", "motion"], check=True, capture_output=True)
-    return np.load(workspace / "takes" / "sit" / "motion.npz")["joints"]
+def browser():
+    with browser_page(**IPHONE) as opened:
+        yield opened
 
 
-def offered(service):
-    with Client(service.policies, service.token) as robot:
-        return {policy.name: list(policy.takes) for policy in robot.policies()}
+@pytest.fixture(scope="module")
+def lan(browser, tmp_path_factory):
+    """`up --lan`. On S3 if that can be had, since a stage there finds only the files that it has asked for."""
+    if not lan_addresses():
+        pytest.skip("this machine is on no network")
+    folder = tmp_path_factory.mktemp("lan")
+    store = Stack(folder).s3_alone() if installed("weed") else nullcontext({})
+    with store as s3, Service(folder / "data", folder / "log", "--lan", SCENEMIME_IDLE_SECONDS="60", **s3) as service:
+        yield service
 
 
-def test_submit_gives_the_motion_of_the_command_line_and_a_policy(service, joints, small_scan, tmp_path):
-    capture, output = shutil.copytree(ROOM, tmp_path / "capture"), tmp_path / "workspace"
-    shutil.unpack_archive(capture / "takes" / "sit" / "a.zip", capture / "takes" / "sit" / "a")
-    (capture / "takes" / "empty").mkdir()
+@pytest.fixture(scope="module")
+def session(browser, lan):
+    """Two operators from the QR code to the end of their job."""
+    first, errors = browser
+    first.goto(phones.read_qr(phones.picture_of(lan.printed)))
+    add(first, "room", "Living room")
+    room = first.url.rpartition("/")[2]
+    choose(first, "Upload the scan", "scan.zip", (ROOM / "scan.zip").read_bytes())
+    add(first, "take", "sit")
+    choose(first, "Upload a recording", "a.zip", (ROOM / "takes" / "sit" / "a.zip").read_bytes())
+    wait_until_ready(first, "a.zip")
+
+    first.get_by_role("link", name="Bring the other phone here").click()
+    shown = np.frombuffer(first.get_by_alt_text("QR code").screenshot(), np.uint8)
+    first.go_back()
+    second = phones.another_phone(first, errors)
+    wifi, offsets = phones.Wifi(second), phones.offsets_sent(second)
+    second.goto(phones.read_qr(cv2.imdecode(shown, cv2.IMREAD_GRAYSCALE)))
+    wifi.set(50_000)
+    choose(second, "Upload a recording", "b.zip", content := (ROOM / "takes" / "sit" / "b.zip").read_bytes())
+    phones.partly_arrived(lan, room)
+    second.reload()
+    wifi.set()
+    choose(second, "Upload a recording", "b.zip", content)
+    wait_until_ready(first, "b.zip"), wait_until_ready(first, "scan.zip")
+    second.close()
+
+    first.get_by_text("Adjust or delete").click()
+    first.get_by_label("Keep from").fill(str(TRIM_S))
+    press(first, "Save")
+    first.get_by_text(f"Adjusted: from {TRIM_S} s").wait_for()
     for phone in "ab":
-        (capture / "takes" / "empty" / f"{phone}.zip").write_bytes(small_scan)
-    command = [SCENEMIME, "submit", capture, "--server", service.url, "-o", output, "--minutes", "0.02"]
-    options = {"env": environment(SCENEMIME_TOKEN=service.token), "text": True, "stdout": subprocess.PIPE}
-
-    with subprocess.Popen(command, **options) as cut_off:
-        job = cut_off.stdout.readline().split()[1]
-        cut_off.kill()
-    uploads = service.http.get("/v1/uploads").json()
-    result = subprocess.run(command, stderr=subprocess.PIPE, timeout=900, **options)
-
-    assert result.stdout == f"job: {job}\nworkspace: {output}\n", result.stderr
-    assert service.http.get("/v1/uploads").json() == uploads
-    assert result.returncode == 1 and "take empty is left out: " in result.stderr and "frames a second" in result.stderr
-    np.testing.assert_allclose(np.load(output / "takes" / "sit" / "motion.npz")["joints"], joints, atol=1e-3)
-    assert json.loads((output / "metrics.json").read_text())["clips"] == 2
-    assert (output / "report.html").exists() and offered(service)[job] == ["sit"]
+        place = {"room": "living room", "take": "empty", "name": f"{phone}.mov"}
+        lan.post("/v1/recordings", params=place, content=phones.video_of_nobody())
+    first.get_by_role("heading", name="empty").wait_for()
+    first.get_by_text("Options").click()
+    first.get_by_label("Train for at most").fill("0.02")
+    press(first, "Start")
+    first.locator(".stage.running").first.wait_for()
+    job = lan.succeeded(first.url.rpartition("/")[2], 330)
+    return SimpleNamespace(page=first, errors=errors, offsets=offsets, job=job["id"])
 
 
-def test_compose_s_services_give_that_motion_and_offer_the_policy(stack, joints):
-    job = stack.succeeded(stack.submit(**stack.upload_capture(ROOM), minutes=0.02))["id"]
-    motion = stack.file(job, "takes/sit/motion.npz")
-    np.testing.assert_allclose(np.load(io.BytesIO(motion))["joints"], joints, atol=1e-3)
-    assert (
-        stack.http.get(f"/v1/jobs/{job}/files/takes/sit/motion.npz", headers={"Range": "bytes=-9"}).content
-        == motion[-9:]
-    )
-    until(lambda: offered(stack) == {job: ["sit"]})
-    with Client(stack.policies, stack.token) as robot:
-        assert robot.describe_take("sit", job).frames == len(joints)
-    assert stack.http.delete(f"/v1/jobs/{job}").status_code == 204
-    until(lambda: not offered(stack))
+def test_two_phones_go_from_the_qr_code_to_a_playing_result(lan, session):
+    page = session.page
+    view = page.frame_locator("iframe[sandbox=allow-scripts]").locator("canvas#view[data-frame]")
+    view.scroll_into_view_if_needed()
+    frames = set()
+    until(lambda: frames.add(view.get_attribute("data-frame")) or len(frames) >= 3)
+    assert page.evaluate("isSecureContext") is False
+    assert len(session.offsets) == 2 and session.offsets[1] > 0
+    text = page.locator("main").inner_text()
+    assert "The take “empty” is left out" in text and "Distance from the take" in text
+    assert f"scenemime drive '{lan.policies}' --policy {session.job} --take='sit'" in text
+    assert session.errors == []
+    page.goto("about:blank")
+    until(lambda: lan.offered() == {session.job: ["sit"]})
 
 
-def test_a_trainer_on_another_machine_goes_on_from_the_checkpoint_in_s3(stack):
-    deep = stack.post("/v1/motions", content=squat_bvh(4, depth=1.5))
-    job = stack.submit(motions={"a": deep}, recipe="scratch", minutes=60)
-    checkpoint = f"/v1/jobs/{job}/files/policy/phases/scratch/checkpoint.safetensors"
-    stack.when(job, lambda _: stack.http.get(checkpoint, headers={"Range": "bytes=0-0"}).is_success, 300)
-    stack.replace("trainer")
-    training = stack.when(job, lambda state: "samples, best" in state["message"])["tasks"][1]
-    assert training["progress"] >= 20 / 3600 and training["tries"] == 1
-    stack.http.post(f"/v1/jobs/{job}/cancel").raise_for_status()
+def test_submit_downloads_a_workspace_in_which_the_command_line_finds_its_work_done(
+    lan, session, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Client, "submit", lambda *_: session.job)
+    words = [str(ROOM), "--server", lan.url, "-o", str(tmp_path)]
+    result = CliRunner().invoke(submit, words, env={"SCENEMIME_TOKEN": lan.token})
+    assert str(result.exception).startswith("take empty is left out: ")
 
-
-def test_a_job_that_is_submitted_while_redis_is_dead_runs_when_it_is_back(stack):
-    motion = stack.post("/v1/motions", content=squat_bvh(1))
-    kill_group(stack.running["redis"])
-    job = stack.submit(motions={"a": motion}, until="motion")
-    assert stack.http.get("/healthz").json()["detail"] == "Redis cannot be reached"
-    time.sleep(5)  # for the workers' first tries at reconnecting to fail
-    stack.start("redis")
-    stack.when(job, lambda state: state["state"] != "queued", 60)
-    assert stack.succeeded(job)["tasks"][0]["tries"] == 1
-
-
-def test_compose_has_no_default_secret_and_no_root(tmp_path):
-    (tmp_path / "empty").touch()
-    assert "run infra/make-env.sh" in compose_config(tmp_path / "empty").stderr
-    services = json.loads(compose_config(make_secrets(tmp_path / ".env"), "--profile", "gpu").stdout)["services"]
-    assert {"perception-gpu", "trainer-gpu"} < services.keys()
-    for service in services.values():
-        assert service["healthcheck"]["test"]
-        assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
-        build = service.get("build")
-        assert (
-            service.get("user") or "\nUSER 10001" in (REPOSITORY / build["context"] / build["dockerfile"]).read_text()
-        )
+    workspace = Workspace(tmp_path)
+    assert json.loads(workspace.metrics.read_text())["clips"] == 2 and workspace.report.exists()
+    assert TRIM_S <= np.load(workspace.take("sit").motion)["times"][0] < TRIM_S + 0.1
+    settings = pipeline.RunSettings("motion", fit={"sit": pipeline.FitSettings(TRIM_S)})
+    with open_capture(ROOM) as capture:
+        stages = [stage for stage in pipeline.plan(capture, workspace, settings) if stage.name != "report"]
+        assert "sit/fit" in [stage.name for stage in stages]
+        for stage in stages:
+            replace(stage, work=lambda _, name=stage.name: pytest.fail(f"{name} differs")).run(workspace, silent)

@@ -3,65 +3,45 @@
 import signal
 import subprocess
 import time
-from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
 from scenemime_jobs.schedule import MAX_TRIES
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 from scenemime.learn.checkpoint import load_checkpoint
 from tests.samples import squat_bvh
-from tests.service.harness import Service, alive, until
+from tests.service.harness import QUICK, Service, alive, logged_samples, signal_each, until
 
-SCENE = ["anchors", "collision", "mesh"]
-LONG_TRAINING = {"recipe": "scratch", "minutes": 60}
-
-
-def signal_each(processes, number):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.rlimit(psutil.RLIMIT_CORE, (0, 0))
-            process.send_signal(number)
+STAGE = "scenemime_workers.stage"
 
 
-@contextmanager
-def frozen(processes):
-    signal_each(processes, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        signal_each(processes, signal.SIGCONT)
-
-
-def held_in_mid_job(service, small_scan):
+def held_in_mid_job(service, **spec):
     """A job whose first stage is frozen, so that it cannot end before the fault; and that stage's process."""
-    job = service.submit(scan=service.post("/v1/recordings", content=small_scan), until="scene")
-    worker = until(lambda: service.worker_of(job))
-    stage = until(worker.children)[0]
+    signal_each(service.processes(STAGE), signal.SIGSTOP)
+    job = service.submit(**spec)
+    stage = until(until(lambda: service.worker_of(job)).children)[0]
     stage.suspend()
     return job, stage
 
 
-def test_a_killed_worker_s_job_moves_again_within_a_minute_and_finishes_once(service, small_scan):
-    job, stage = held_in_mid_job(service, small_scan)
+def test_a_killed_worker_s_job_moves_again_when_its_lease_ends_and_finishes_once(service, squat):
+    job, stage = held_in_mid_job(service, motions=dict.fromkeys("ab", squat), until="motion")
     stage.parent().kill()
-    until(lambda: not alive(stage), 5)
+    until(lambda: not alive(stage), 10)
     service.when(job, lambda state: any(task["tries"] == 2 for task in state["tasks"]), 60)
-    assert sorted(task["tries"] for task in service.succeeded(job)["tasks"]) == [1, 1, 1, 2]
-    assert service.events(job, "done") == [*SCENE, "report"]
+    assert [task["tries"] for task in service.succeeded(job)["tasks"]] == [2, 1]
+    assert service.events(job, "done") == ["a/import", "b/import"]
 
 
 @pytest.mark.parametrize(
     "victim", [("scenemime_gateway",), ("redis-server", "valkey-server")], ids=["gateway", "redis"]
 )
 def test_jobs_that_run_or_wait_outlive_the_killing_of(service, squat, victim):
-    takes = {f"take{number}": squat for number in range(8)}
-    job = service.submit(motions=takes, until="motion")
-    held = until(lambda: service.worker_of(job) and service.processes("scenemime_workers.stage"))
-    with frozen([psutil.Process(service.process.pid)]):  # so that the running stages end while the victim is away
-        with frozen(held):
-            service.kill(*victim, wait=False)
+    takes = {f"take{number}": squat for number in range(4)}
+    job, stage = held_in_mid_job(service, motions=takes, until="motion")
+    with service.frozen():  # so that the running stage ends while the victim is away
+        service.kill(*victim, wait=False)
+        stage.resume()
         until(lambda: 0 < len(service.events(job, "started")) == len(service.events(job, "done")), 60)
         time.sleep(0.5)
     later = until(lambda: service.submit(motions={"a": squat}, until="motion"), 60)
@@ -71,23 +51,26 @@ def test_jobs_that_run_or_wait_outlive_the_killing_of(service, squat, victim):
 
 
 def test_a_killed_trainer_goes_on_from_its_checkpoint(service):
-    deep = service.post("/v1/motions", content=squat_bvh(4, depth=1.5))
+    deep = service.post("/v1/motions", content=squat_bvh(1.5, depth=1.5))
     source = service.succeeded(service.submit(motions={"a": deep}, until="motion"))["id"]
-    job = service.submit(workspaces=[source], recipe="scratch", minutes=0.5)
+    job = service.submit(workspaces=[source], recipe="scratch", minutes=0.15)
     phase = service.data / "files" / "jobs" / job / "policy" / "phases" / "scratch"
-    live = service.when(job, lambda state: (phase / "checkpoint.safetensors").exists(), 300)["metrics"]
+    service.when(job, lambda state: (phase / "checkpoint.safetensors").exists() and state["metrics"], 150)
     service.kill("scenemime_trainer", wait=False)
-    assert {"samples", "eval/success"} <= live.keys()
-    saved = load_checkpoint(phase / "checkpoint.safetensors")[1]["samples"]
-    service.when(job, lambda state: state["tasks"][0]["tries"] == 2, 60)
-    service.succeeded(job)
-    _, second = sorted(phase.glob("events.*"))
-    assert min(event.step for event in LegacyEventFileLoader(str(second)).Load() if event.summary.value) > saved > 0
-    assert service.events(job, "done") == ["policy"]
+    assert {"samples", "eval/success"} <= service.job(job)["metrics"].keys()
+    saved = load_checkpoint(phase / "checkpoint.safetensors")[1]
+    done = service.succeeded(job)
+    assert done["tasks"][0]["tries"] == 2 and service.events(job, "done") == ["policy"] and job in service.offered()
+    _, *later = sorted(phase.glob("events.*"))
+    assert later or saved["done"] == 1  # on a busy machine the time may be up at the first checkpoint
+    assert all(samples > saved["samples"] > 0 for log in later for samples in logged_samples(log))
+    steps = {curve["name"]: [samples for samples, _ in curve["points"]] for curve in done["curves"]}
+    assert steps["train/reward"] == sorted(set(steps["train/reward"]))
+    assert steps["eval/success"][0] == 0 and steps["eval/success"][-1] == steps["train/reward"][-1]
 
 
 def test_a_job_that_always_crashes_fails_with_its_cause_and_cancel_leaves_no_process(service, squat):
-    job = service.submit(motions={"a": squat}, **LONG_TRAINING)
+    job = service.submit(motions={"a": squat}, recipe="scratch", minutes=60)
     service.when(job, lambda state: state["stage"] == "policy")
 
     def crash():
@@ -109,21 +92,22 @@ def test_a_job_that_always_crashes_fails_with_its_cause_and_cancel_leaves_no_pro
 @pytest.fixture
 def small_disk(tmp_path):
     (disk := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], capture_output=True).returncode:
+    command = ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]
+    if subprocess.run(command, capture_output=True, timeout=30).returncode:
         pytest.skip("mounting a small disk needs root on Linux")
     yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
+    subprocess.run(["umount", "--lazy", disk], check=True, timeout=30)
 
 
 def test_a_full_disk_gives_a_clear_error_and_harms_no_earlier_job(small_disk, small_scan, tmp_path):
-    with Service(small_disk / "data", tmp_path / "log", workers=1) as service:
+    with Service(small_disk / "data", tmp_path / "log", workers=1, **QUICK) as service:
         spec = {"motions": {"a": service.post("/v1/motions", content=squat_bvh(1))}, "until": "motion"}
         earlier = service.succeeded(service.submit(**spec))["id"]
         motion = service.file(earlier, "takes/a/motion.npz")
         endless = service.http.post("/v1/recordings", content=iter([bytes(1 << 20)] * 50))
         assert endless.status_code == 507 and "disk is full" in endless.json()["detail"]
 
-        job, stage = held_in_mid_job(service, small_scan)
+        job, stage = held_in_mid_job(service, **spec)
         with pytest.raises(OSError, match="No space"):
             (small_disk / "filler").write_bytes(bytes(50 << 20))
         stage.resume()

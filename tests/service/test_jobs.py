@@ -1,20 +1,17 @@
 import io
 import json
 import subprocess
+import time
 import zipfile
+from itertools import takewhile
 
+import httpx
 import numpy as np
-import pytest
 import trimesh
 
 from tests.samples import squat_bvh
 from tests.service.conftest import GPS
-from tests.service.harness import SCENEMIME, environment
-
-
-@pytest.fixture(scope="module")
-def imported(service, squat):
-    return service.succeeded(service.submit(motions={"sq uat%ü": squat}, until="motion"))["id"]
+from tests.service.harness import ROOM, SCENEMIME, environment, lines_until
 
 
 def test_an_idempotency_key_makes_one_job(service, squat):
@@ -28,12 +25,14 @@ def test_an_idempotency_key_makes_one_job(service, squat):
 
 def test_events_follow_a_job_to_its_end_and_pages_list_each_job_once(service, squat):
     jobs = [service.submit(motions={"a": squat}, until="motion") for _ in range(3)]
-    lines = service.http.get(f"/v1/jobs/{jobs[-1]}/events").text.splitlines()
+    deadline = time.monotonic() + 90  # the stream's pings keep a read from timing out
+    with service.http.stream("GET", f"/v1/jobs/{jobs[-1]}/events") as events:
+        lines = list(takewhile(lambda _: time.monotonic() < deadline, events.iter_lines()))
     states = [json.loads(line[5:])["state"] for line in lines if line.startswith("data:")]
     assert states[-1] == "succeeded" and set(states[:-1]) <= {"queued", "running"}
     listed, query = [], {"limit": 2}
-    while query.get("before", True):
-        page = service.http.get("/v1/jobs", params=query).json()
+    while query.get("before", True) and len(listed) < 1000:
+        page = service.get("/v1/jobs", **query)
         listed, query["before"] = listed + [job["id"] for job in page["items"]], page["next"]
     assert listed[:3] == jobs[::-1] and len(set(listed)) == len(listed)
     assert 'scenemime_workers{queue="train"}' in service.http.get("/metrics").text
@@ -51,19 +50,39 @@ def test_downloads_have_ranges_and_stay_in_the_workspace(service, imported):
         assert service.http.get(f"/v1/jobs/{imported}/files/{path}").status_code == 404
 
 
+def test_a_link_reads_one_file_without_the_token(service, imported):
+    def link(path):
+        return service.http.post(f"/v1/jobs/{imported}/links", json={"path": path}).json()["url"]
+
+    path, ticket = link("takes/sq uat%ü/motion.npz").split("?")
+    with httpx.Client(base_url=service.url) as stranger:
+        reply = stranger.get(f"{path}?{ticket}")
+        assert reply.headers["Content-Security-Policy"].startswith("sandbox allow-scripts; default-src 'none'")
+        with zipfile.ZipFile(io.BytesIO(stranger.get(link("")).content)) as archive:
+            assert archive.read("takes/sq uat%ü/motion.npz") == reply.content
+            assert archive.namelist() == [file["path"] for file in service.get(f"/v1/jobs/{imported}/files")]
+        for verb, other in (("GET", f"/v1/jobs/{imported}/archive"), ("GET", "/v1/jobs"), ("DELETE", path)):
+            assert stranger.request(verb, f"{other}?{ticket}").status_code == 401
+        assert stranger.post("/v1/sign-in", json={"code": ticket.removeprefix("ticket=")}).status_code == 401
+
+
 def test_a_job_names_what_is_wrong_with_it(service, squat, imported):
     for spec, cause in [
         ({"scan": squat, "until": "scene"}, "is a motion, and is given as a recording"),
         ({"motions": {"a": "0" * 32}}, "there is no upload"),
-        ({"motions": {"../a": squat}}, "should match"),
+        ({"motions": {"../a": squat}}, "cannot be empty, start with a dot or hold a slash"),
         ({"workspaces": [squat]}, "not a job that has succeeded"),
         ({"workspaces": [imported], "style": 0.5}, "belong to the full recipe"),
+        ({"workspaces": [imported], "export": {"format": "dataset"}}, "choose a format from glb"),
+        ({"workspaces": [imported], "start": "/a/policy"}, "start: Extra inputs"),
+        ({"workspaces": [imported], "character": "robot.json"}, "should be 'humanoid' or 'g1'"),
+        ({"motions": {"a": squat}, "adjustments": {"a": {}}}, "no take a to adjust"),
     ]:
         reply = service.http.post("/v1/jobs", json=spec)
         assert reply.status_code == 422 and cause in reply.json()["detail"]
 
 
-def test_motions_rest_on_an_uploaded_mesh_and_their_job_can_be_deleted(service):
+def test_motions_rest_on_an_uploaded_mesh_and_their_job_is_deleted_with_its_export(service):
     step = trimesh.creation.box(bounds=[[-0.6, -0.6, 0], [0.6, 0.6, 0.05]])
     mesh = service.post("/v1/meshes?name=step.ply", content=step.export(file_type="ply"))
     motion = service.post("/v1/motions?name=cut.bvh", content=squat_bvh(1)[:-50])
@@ -71,15 +90,36 @@ def test_motions_rest_on_an_uploaded_mesh_and_their_job_can_be_deleted(service):
     assert [task["name"] for task in job["tasks"]] == ["mesh", "collision", "a/import"]
     assert any(warning.startswith(f"uploads/{motion}/cut.bvh: the last 1") for warning in job["warnings"])
     assert b"<mujoco" in service.file(job["id"], "scene/collision.xml")
+    export = service.succeeded(service.submit(workspaces=[job["id"]], export={"format": "bvh"}))
+    assert service.file(export["id"], "export/a.bvh").startswith(b"HIERARCHY")
+    assert zipfile.ZipFile(io.BytesIO(service.http.get(f"/v1/jobs/{export['id']}/archive").content)).namelist() == [
+        "a.bvh"
+    ]
     assert service.http.delete(f"/v1/jobs/{job['id']}").status_code == 204
-    assert service.http.get(f"/v1/jobs/{job['id']}").status_code == 404
-    assert not (service.data / "files" / "jobs" / job["id"]).exists()
+    for gone in (job["id"], export["id"]):
+        assert service.http.get(f"/v1/jobs/{gone}").status_code == 404
+        assert not (service.data / "files" / "jobs" / gone).exists()
 
 
-def test_a_scan_is_reconstructed_once_and_its_position_goes_nowhere(service, small_scan):
-    scan = service.post("/v1/recordings", content=small_scan)
-    first, second = (service.succeeded(service.submit(scan=scan, until="scene"))["id"] for _ in range(2))
-    assert service.file(first, "scene/mesh.ply") == service.file(second, "scene/mesh.ply")
+def test_submit_goes_on_when_cut_off_a_scan_is_reconstructed_once_and_its_position_goes_nowhere(
+    service, small_scan, tmp_path
+):
+    capture, output = tmp_path / "capture", tmp_path / "workspace"
+    zipfile.ZipFile(io.BytesIO(small_scan)).extractall(capture / "scan")
+    (capture / "takes").symlink_to(ROOM / "takes")
+    command = [SCENEMIME, "submit", capture, "--server", service.url, "-o", output, "--until", "scene"]
+    options = {"env": environment(SCENEMIME_TOKEN=service.token), "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **options) as cut_off:
+        try:
+            first = lines_until(cut_off, "job:")[0].split()[1]
+        finally:
+            cut_off.kill()
+    uploads = service.get("/v1/uploads")
+    result = subprocess.run(command, text=True, timeout=150, check=True, **options)
+    assert result.stdout == f"job: {first}\nworkspace: {output}\n" and service.get("/v1/uploads") == uploads
+
+    second = service.succeeded(service.submit(scan=uploads["items"][0]["id"], until="scene"))["id"]
+    assert (output / "scene" / "mesh.ply").read_bytes() == service.file(second, "scene/mesh.ply")
     assert [task["message"] for task in service.job(second)["tasks"]][:3] == ["up to date"] * 3
     written = [service.log.read_bytes(), json.dumps(service.job(first)).encode()]
     for file in service.http.get(f"/v1/jobs/{first}/files").json():

@@ -1,8 +1,10 @@
 """The job store's rules, without processes."""
 
+import errno
 from datetime import timedelta
 
 import pytest
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given, settings
@@ -10,36 +12,21 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scenemime_gateway.downloads import byte_range
 from scenemime_jobs.database import Database
-from scenemime_jobs.errors import BusyError, ConflictError, NotFoundError
-from scenemime_jobs.files import FileStore
-from scenemime_jobs.jobs import Jobs
+from scenemime_jobs.errors import BusyError, ConflictError, DiskFullError, NotFoundError
+from scenemime_jobs.helper import _outcome
 from scenemime_jobs.orders import Outcome, Status
-from scenemime_jobs.schedule import MAX_TRIES, Schedule
+from scenemime_jobs.schedule import MAX_TRIES
 from scenemime_jobs.settings import Settings
 from scenemime_jobs.spec import JobSpec, prerequisites
 from scenemime_jobs.tables import Base, Upload, now
-from scenemime_jobs.uploads import Uploads
 from sqlalchemy import text
 
 from scenemime.errors import InputError
+from scenemime.learn.options import TrainSettings
+from tests.service.store import Store
 
 QUEUES = ["cpu", "gpu", "train"]
 ID = "0" * 32
-
-
-class Store:
-    def __init__(self, folder, **limits):
-        chosen = Settings(data=folder, database_url=None, files_url=None, **limits)
-        self.database, self.files = Database(chosen), FileStore(chosen, folder)
-        self.database.migrate()
-        self.jobs, self.uploads = (kind(chosen, self.database, self.files) for kind in (Jobs, Uploads))
-        self.schedule = Schedule(self.database)
-        self.recording = self.uploads.create(Upload(kind="recording", name="r", state="ready")).id
-
-    def submit(self, *takes):
-        phones = dict.fromkeys("ab", self.recording)
-        spec = JobSpec(scan=self.recording, takes=dict.fromkeys(takes, phones), until="policy" if takes else "scene")
-        return self.jobs.submit(spec).id
 
 
 def test_migrations_give_the_tables_and_refuse_a_newer_store(tmp_path):
@@ -49,6 +36,22 @@ def test_migrations_give_the_tables_and_refuse_a_newer_store(tmp_path):
         session.execute(text("UPDATE alembic_version SET version_num = 'later'"))
     with pytest.raises(InputError, match="newer scenemime"):
         database.migrate()
+
+
+def test_a_store_of_the_first_revision_keeps_its_rows(tmp_path):
+    with Database(Settings(data=tmp_path, database_url=None)).writing() as session:
+        setup = config.Config(attributes={"connection": session.connection()})
+        setup.set_main_option("script_location", "scenemime_jobs:migrations")
+        command.upgrade(setup, "1")
+        row = f"(1, '{ID}', NULL, 'ready', NULL, '2026-01-01 00:00:00', 'recording', 'old.zip', 9, '')"
+        session.execute(text(f"INSERT INTO uploads VALUES {row}"))
+    kept = Store(tmp_path).uploads.get(ID)
+    assert (kept.name, kept.room) == ("old.zip", None)
+
+
+def test_a_job_s_training_options_reach_the_library():
+    given = {"character": "g1", "sim": "isaacgym", "ranks": 2, "minutes": 3, "seed": 4}
+    assert JobSpec(workspaces=[ID], **given).training() == TrainSettings(**given)
 
 
 def test_takes_wait_only_for_what_they_read(tmp_path):
@@ -111,6 +114,13 @@ def test_a_silent_worker_loses_its_task_and_cannot_report_on_it(tmp_path):
         assert not store.schedule.beat(order.lease, Status())
         store.schedule.finish(order.lease, Outcome("done"))
     assert store.jobs.get(job).error == "mesh crashed 4 times; the last time: its worker stopped answering"
+
+
+def test_a_write_that_finds_the_disk_full_is_told_as_that_whoever_reports_it():
+    blamed = InputError("mesh.ply: the file is damaged")
+    blamed.__context__ = OSError(errno.ENOSPC, "full")
+    for error in (blamed, RuntimeError("write failed: No space left on device")):
+        assert _outcome(error) == Outcome("failed", str(DiskFullError()))
 
 
 def test_a_deleted_job_keeps_its_row_until_its_worker_lets_go(tmp_path):

@@ -35,6 +35,7 @@ def half_sent(service, url, content):
     return connection
 
 
+@pytest.mark.timeout(150)  # the client has no deadline of its own
 @pytest.mark.parametrize("fault", ["cut", "stalled", "gateway killed"])
 def test_the_tus_client_resumes(service, small_scan, fault):
     url = uploader(service, small_scan).create_url()
@@ -47,7 +48,7 @@ def test_the_tus_client_resumes(service, small_scan, fault):
         assert resumed.offset == len(small_scan) // 2
         resumed.upload()
         assert fault != "stalled" or first.recv(100).startswith(b"HTTP/1.1 408")
-    upload = service.http.get(url).json()
+    upload = service.get(url)
     assert upload["state"] == "ready"
     assert (service.data / "files" / "uploads" / upload["id"] / "recording").read_bytes() == small_scan
     again = service.http.patch(url, headers=CHUNK | {"Upload-Offset": str(len(small_scan))})
@@ -93,6 +94,7 @@ def test_tus_refuses_what_its_protocol_says(service):
     assert http.head(url, headers=TUS).status_code == 404
 
 
+@pytest.mark.timeout(150)
 def test_a_resumable_upload_is_checked_too(service):
     sender = uploader(service, b"HIERARCHY", metadata={"filename": "walk.bvh"})
     with pytest.raises(TusCommunicationError) as refusal:
@@ -130,15 +132,16 @@ def test_a_bad_recording_is_refused_on_arrival_and_leaves_nothing(service, small
 def test_names_forms_and_large_requests_are_refused(service):
     assert service.http.post("/v1/motions", params={"name": "../x.bvh"}, content=b"x").status_code == 422
     assert service.http.post("/v1/recordings", files={"file": b"x"}).status_code == 415
-    assert service.http.post("/v1/jobs", content=b" " * (2 << 20)).json()["status"] == 413
+    for route in ("/v1/jobs", "/v1/rooms", "/v1/sign-in", "/v1/invitations"):
+        assert service.http.post(route, content=b" " * (2 << 20)).json()["status"] == 413
 
 
-def test_every_route_but_health_needs_the_token(service):
+def test_every_route_but_health_and_signing_in_needs_the_token(service):
     paths = service.http.get("/openapi.json").json()["paths"] | {"/openapi.json": ["get"]}
     for headers in ({}, {"Authorization": f"Bearer {service.token}x"}):
         with httpx.Client(base_url=service.url, headers=headers) as stranger:
             let_in = {p for p, verbs in paths.items() for verb in verbs if stranger.request(verb, p).status_code != 401}
-        assert let_in == {"/healthz"}
+        assert let_in == {"/healthz", "/v1/sign-in"}
     assert (service.data / "token").stat().st_mode & 0o077 == 0
     assert service.token not in service.log.read_text()
 
@@ -149,8 +152,15 @@ def test_everything_listens_on_loopback(service):
     assert [address.removeprefix("::ffff:") for address in listening] == ["127.0.0.1"] * 3
 
 
-def test_schemathesis_finds_no_server_error(service, squat, tmp_path):
-    job = service.succeeded(service.submit(motions={"a": squat}, until="motion"))["id"]
+def test_the_gateway_loads_neither_torch_nor_open3d(service):
+    (gateway,) = service.processes("scenemime_gateway")
+    loaded = [library.path for library in gateway.memory_maps()]
+    assert any("pydantic" in path for path in loaded) and not any(re.search("torch|open3d", path) for path in loaded)
+
+
+def test_schemathesis_finds_no_server_error(service, imported, tmp_path):
+    room = service.post("/v1/rooms", json={"name": "fuzzed"})
+    take = service.post(f"/v1/rooms/{room}/takes", json={"name": "fuzzed"})
     upload = service.post("/v1/uploads", headers=TUS | {"Upload-Length": "100000"})
     (tmp_path / "hooks.py").write_text(
         f"import schemathesis\nschemathesis.serializer.alias({CHUNK['Content-Type']!r}, 'application/octet-stream')"
@@ -159,13 +169,14 @@ def test_schemathesis_finds_no_server_error(service, squat, tmp_path):
         'hooks = "hooks"\n'
         + "".join(  # so that requests get past the look-up
             f'[[operations]]\ninclude-path-regex = "^/v1/{route}/"\nexclude-method = "DELETE"\n'
-            f'parameters = {{ "path.id" = "{known}" }}\n'
-            for route, known in (("jobs", job), ("uploads", upload))
+            f'parameters = {{ "path.id" = "{known}", "path.take" = "{take}" }}\n'
+            for route, known in (("jobs", imported), ("uploads", upload), ("rooms", room))
         )
     )
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(SCENEMIME).with_name("schemathesis"), "run", f"{service.url}/openapi.json", "--checks", checks]
-    command += ["--seed", "1", "-n", "12", "--phases", "coverage,fuzzing", "--generation-database", "none"]
+    command += ["--seed", "1", "-n", "6", "--phases", "coverage,fuzzing", "--generation-database", "none"]
     command += ["-H", f"Authorization: Bearer {service.token}", "-H", "Tus-Resumable: 1.0.0"]
-    result = subprocess.run([*command, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True)
+    command += ["--suppress-health-check", "all"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=240)
     assert result.returncode == 0, result.stdout

@@ -11,6 +11,11 @@ const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [320, 124, 52, 312, 8, 102];
 
 const samples = (number) => new Intl.NumberFormat("en", { notation: "compact" }).format(number);
 
+function roundUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return value > 0 ? unit * [2, 4, 6, 8, 10].find((times) => times * unit >= value) : 1;
+}
+
 /** Where each phase starts, and where the last one ends. */
 function layOut(curves) {
   const starts = new Map();
@@ -24,7 +29,7 @@ function layOut(curves) {
 
 function chart({ title, format, top }, curves, { starts, end }) {
   const values = curves.flatMap(({ points }) => points.map(([, value]) => value));
-  const [low, high] = [Math.min(0, ...values), top ?? (1.1 * Math.max(...values, 0) || 1)];
+  const [low, high] = [Math.min(0, ...values), top ?? roundUp(Math.max(...values))];
   const x = (at) => (LEFT + ((RIGHT - LEFT) * at) / (end || 1)).toFixed(1);
   const y = (value) => (BOTTOM - ((BOTTOM - TOP) * (value - low)) / (high - low)).toFixed(1);
   const label = (text, left, level, anchor) => svg("text", { x: left, y: level, dy: 4, "text-anchor": anchor }, text);
@@ -58,5 +63,9 @@ function chart({ title, format, top }, curves, { starts, end }) {
 export function learningCurves(curves) {
   const layout = layOut(curves);
   const drawn = FIGURES.map((figure) => [figure, curves.filter(({ name }) => name === figure.name)]);
-  return h("div", { class: "charts" }, drawn.map(([figure, own]) => own.length > 0 && chart(figure, own, layout)));
+  return h(
+    "div",
+    { class: "charts" },
+    drawn.map(([figure, own]) => own.length > 0 && chart(figure, own, layout)),
+  );
 }

@@ -3,13 +3,13 @@
 import { get, linkTo, pause, post } from "./api.js";
 import { h } from "./dom.js";
 import { redraw } from "./screen.js";
-import { button, card, fold } from "./widgets.js";
+import { button, card, fold, hint } from "./widgets.js";
 import { isActive, size } from "./words.js";
 
 const FORMATS = [
-  ["glb", "GLB", "The animated body in the room, for Blender"],
-  ["bvh", "BVH", "The skeleton’s motion"],
-  ["amass", "AMASS", "SMPL poses, for other trainers"],
+  ["glb", "GLB", "Body and room, for Blender"],
+  ["bvh", "BVH", "Skeleton"],
+  ["amass", "AMASS", "SMPL poses"],
 ];
 const MAIN_FILES = [
   ["report.html", "3D view", "Opens offline"],
@@ -50,7 +50,10 @@ function exportButton(source, [format, title], simulated, text) {
     }
   }
   const busy = preparing.has(key);
-  return button(busy ? "Making…" : text, make, { disabled: busy, "aria-label": `${title}${simulated ? ", simulated" : ""}` });
+  return button(busy ? "Making…" : text, make, {
+    disabled: busy,
+    "aria-label": `${title}${simulated ? ", simulated" : ""}`,
+  });
 }
 
 const row = (title, subtitle, ...buttons) =>
@@ -60,24 +63,40 @@ export function downloadsCard(job, files) {
   const sizes = new Map(files.map(({ path, size }) => [path, size]));
   const total = files.reduce((sum, file) => sum + file.size, 0);
   const moves = job.state === "succeeded" && files.some(({ path }) => path.endsWith("/motion.npz"));
-  const trained = sizes.has("policy/policy.json");
+  const trained = sizes.has("policy/policy.json") && job.request.character === "humanoid";
   const format = (chosen) => {
     const [, title, subtitle] = chosen;
     const captured = exportButton(job.id, chosen, false, trained ? "Person" : "Save");
     return row(title, subtitle, captured, trained && exportButton(job.id, chosen, true, "Humanoid"));
   };
   const file = (path, title, subtitle) =>
-    row(title, subtitle, button("Save", () => download(job.id, path), { "aria-label": `Save ${path}` }));
-  const all = button("Save", () => download(job.id, "", `workspace-${job.id.slice(0, 8)}.zip`), { "aria-label": "Save everything" });
+    row(
+      title,
+      subtitle,
+      button("Save", () => download(job.id, path), { "aria-label": `Save ${path}` }),
+    );
+  const all = button("Save", () => download(job.id, "", `workspace-${job.id.slice(0, 8)}.zip`), {
+    "aria-label": "Save everything",
+  });
   return card(
     "Downloads",
+    moves && trained && hint("Person is the captured motion; Humanoid is what the controller makes of it."),
     h(
       "div",
       { class: "rows" },
       moves && FORMATS.map(format),
-      MAIN_FILES.filter(([path]) => sizes.has(path)).map(([path, title, what]) => file(path, title, `${what} · ${size(sizes.get(path))}`)),
+      MAIN_FILES.filter(([path]) => sizes.has(path)).map(([path, title, what]) =>
+        file(path, title, `${what} · ${size(sizes.get(path))}`),
+      ),
       row("Everything", `The workspace as a zip · ${size(total)}`, all),
     ),
-    fold("Single files", h("div", { class: "rows" }, files.map(({ path }) => file(path, path, size(sizes.get(path)))))),
+    fold(
+      "Single files",
+      h(
+        "div",
+        { class: "rows" },
+        files.map(({ path }) => file(path, path, size(sizes.get(path)))),
+      ),
+    ),
   );
 }

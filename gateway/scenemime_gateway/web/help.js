@@ -5,7 +5,12 @@ import { signOut, token } from "./api.js";
 import { h } from "./dom.js";
 import { back, button, card, copyButton, go, hint } from "./widgets.js";
 
-const steps = (...items) => h("ol", {}, items.map((item) => h("li", {}, item)));
+const steps = (...items) =>
+  h(
+    "ol",
+    {},
+    items.map((item) => h("li", {}, item)),
+  );
 const b = (text) => h("b", {}, text);
 
 const filming = () =>
@@ -13,7 +18,10 @@ const filming = () =>
     "Filming",
     steps(
       [b("Scan the empty room"), " with Stray Scanner on a phone with LiDAR: one slow lap, with the floor in view."],
-      [b("Film the take"), " with Stray Scanner or Record3D, about 3 m from the person, the two phones at a right angle. Keep the whole body in view, and start with a few steps."],
+      [
+        b("Film the take"),
+        " with Stray Scanner or Record3D, about 3 m from the person, the two phones at a right angle. Keep the whole body in view, and start with a few steps.",
+      ],
       [b("Save each recording to Files."), " If it is a folder there, hold it and choose Compress."],
       [b("Upload"), " from each phone into the same take. Choose the file from Files: Photos may shrink a video."],
     ),

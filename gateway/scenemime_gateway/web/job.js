@@ -7,7 +7,7 @@ import { h } from "./dom.js";
 import { downloadsCard } from "./downloads.js";
 import { headline, stageList, troubles } from "./progress.js";
 import { robotCard } from "./robot.js";
-import { back, bar, button, card, fold, go, pill } from "./widgets.js";
+import { back, bar, button, card, fold, go, hint, pill } from "./widgets.js";
 import { isActive, jobName, percent, when } from "./words.js";
 
 const REPORT = "report.html";
@@ -20,7 +20,12 @@ function status(job) {
   return h(
     "section",
     { class: "card" },
-    h("div", { class: "row" }, h("b", { class: "grow" }, `${percent(job.progress)} · ${headline(job)}`), button("Cancel", ask("cancel"), { question })),
+    h(
+      "div",
+      { class: "row" },
+      h("b", { class: "grow" }, `${percent(job.progress)} · ${headline(job)}`),
+      button("Cancel", ask("cancel"), { question }),
+    ),
     bar(job.progress, "Progress of the job"),
   );
 }
@@ -38,14 +43,19 @@ function deleteButton(job) {
     await remove(`/v1/jobs/${job.id}`);
     go(parent(job));
   }
-  return button("Delete result", discard, { class: "plain danger", question: "Delete this result? Its recordings stay." });
+  return button("Delete result", discard, {
+    class: "plain danger",
+    question: "Delete this result? Its recordings stay.",
+  });
 }
 
 function view({ job, room, files, report, where }) {
   const succeeded = job.state === "succeeded";
   const take = files.map(({ path }) => path.match(/^takes\/([^/]+)\/motion\.npz$/)?.[1]).find(Boolean);
   const served = succeeded && take && job.request.until === "policy";
-  const stages = succeeded ? h("section", { class: "card" }, fold("Stages", stageList(job))) : card("Stages", stageList(job));
+  const stages = succeeded
+    ? h("section", { class: "card" }, fold("Stages", stageList(job)))
+    : card("Stages", stageList(job));
   return [
     back(parent(job), room?.name ?? "Rooms"),
     h("h1", {}, jobName(job)),
@@ -53,7 +63,12 @@ function view({ job, room, files, report, where }) {
     troubles(job),
     status(job),
     report && result(job, report),
-    job.curves.length > 0 && card("Learning", learningCurves(job.curves)),
+    job.curves.length > 0 &&
+      card(
+        "Learning",
+        learningCurves(job.curves),
+        hint("Training keeps the best controller that it has seen, not the last."),
+      ),
     h(
       "div",
       { class: "columns" },
@@ -74,5 +89,5 @@ export function jobPage(id) {
     if (files.some(({ path }) => path === REPORT)) report ??= await linkTo(id, REPORT);
     return { job, room, files, report, where };
   }
-  return { title: ({ job }) => jobName(job), load, view, live: ({ job }) => job.state !== "succeeded" };
+  return { title: ({ job }) => jobName(job), load, view, live: ({ job }) => isActive(job) };
 }

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { bar } from "./widgets.js";
-import { isActive, sentence, stageName } from "./words.js";
+import { sentence, stageName } from "./words.js";
 
 const BADGES = { done: ["good", "✓"], failed: ["bad", "!"], refused: ["warn", "–"], running: ["busy", ""] };
 
@@ -15,21 +15,27 @@ function stageRow(task) {
     "div",
     { class: `row stage ${task.state}` },
     h("span", { class: `badge small ${tone}`, role: "img", "aria-label": task.state }, sign),
-    h("span", { class: "grow" }, stageName(task.name), note && h("small", {}, note), running && bar(task.progress, task.name)),
+    h(
+      "span",
+      { class: "grow" },
+      stageName(task.name),
+      note && h("small", {}, note),
+      running && bar(task.progress, task.name),
+    ),
   );
 }
 
 export const stageList = (job) => h("div", { class: "rows" }, job.tasks.map(stageRow));
 
-export function headline(job) {
-  if (!isActive(job)) return null;
-  return job.stage ? stageName(job.stage) : "Waiting for a worker";
-}
+export const headline = (job) => (job.stage ? stageName(job.stage) : "Waiting for a worker");
 
 const note = (tone, title, text) => h("p", { class: `note ${tone}` }, title && h("b", {}, title), text);
 
 function failure(job) {
-  const cause = job.error.startsWith(`${job.stage}: `) ? job.error.slice(job.stage.length + 2) : job.error;
+  const rest = job.error.startsWith(job.stage) ? job.error.slice(job.stage.length) : `: ${job.error}`;
+  const cause = rest.startsWith(":")
+    ? rest.slice(2)
+    : `The server’s program broke down, and its log has more. It${rest}`;
   return note("bad", job.stage && `Stopped at “${stageName(job.stage)}”`, sentence(cause));
 }
 

@@ -58,4 +58,8 @@ function row(recording, room, take) {
 }
 
 export const recordingList = (recordings, room, take) =>
-  h("div", { class: "rows" }, recordings.map((recording) => row(recording, room, take)));
+  h(
+    "div",
+    { class: "rows" },
+    recordings.map((recording) => row(recording, room, take)),
+  );

@@ -23,14 +23,26 @@ export function robotCard(job, take, { policies }) {
   const program = python(policies, job.id, take);
   return card(
     "Connect a robot",
-    h("p", {}, "This controller is being served over gRPC at ", h("code", {}, policies), ". To try it on a simulated robot, put the token in ", h("code", {}, "SCENEMIME_TOKEN"), " and run:"),
-    h("pre", {}, drive),
-    h("div", { class: "buttons" }, copyButton("Copy the command", drive), copyButton("Copy the token", token())),
+    h(
+      "p",
+      {},
+      "This controller is being served over gRPC at ",
+      h("code", {}, policies),
+      ". To try it on a simulated robot, put the token in ",
+      h("code", {}, "SCENEMIME_TOKEN"),
+      " and run:",
+    ),
+    h("pre", { class: "program" }, drive),
+    h("div", { class: "buttons" }, copyButton("Copy command", drive), copyButton("Copy token", token())),
     fold(
       "On your own robot",
-      hint("Install the client there with ", h("code", {}, "pip install ./services/client"), ", in a clone of scenemime."),
+      hint(
+        "Install the client there with ",
+        h("code", {}, "pip install ./services/client"),
+        ", in a clone of scenemime.",
+      ),
       h("pre", { class: "program" }, program),
-      copyButton("Copy the program", program),
+      copyButton("Copy program", program),
     ),
   );
 }

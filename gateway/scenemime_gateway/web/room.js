@@ -29,9 +29,16 @@ function scanCard(room) {
 const takesCard = (room) =>
   card(
     "2. Takes",
-    hint("Each operator uploads into the same take. ", h("a", { href: `#/invite/${room.id}` }, "Bring the other phone here")),
+    hint(
+      "Each operator uploads into the same take. ",
+      h("a", { href: `#/invite/${room.id}` }, "Bring the other phone here"),
+    ),
     namingForm("Add take", "Name, e.g. Sit", (name) => post(`/v1/rooms/${room.id}/takes`, { name })),
-    h("div", {}, room.takes.toReversed().map((take) => takeCard(room, take))),
+    h(
+      "div",
+      {},
+      room.takes.toReversed().map((take) => takeCard(room, take)),
+    ),
   );
 
 function choice(type, name, value, checked, title, subtitle) {
@@ -43,7 +50,12 @@ function startCard(room) {
   const filmed = room.takes.filter((take) => take.recordings.some(({ error }) => !error));
   async function start(values) {
     const takes = filmed.length > 1 ? values.getAll("takes") : null;
-    const job = await post(`/v1/rooms/${room.id}/jobs`, { until: values.get("until"), minutes: numberIn(values, "minutes"), takes });
+    const job = await post(`/v1/rooms/${room.id}/jobs`, {
+      until: values.get("until"),
+      minutes: numberIn(values, "minutes"),
+      character: values.has("g1") ? "g1" : "humanoid",
+      takes,
+    });
     go(`/jobs/${job.id}`);
   }
   const goal = ([until, title]) => choice("radio", "until", until, until === "policy", title, EXPLAINED[until]);
@@ -58,7 +70,14 @@ function startCard(room) {
       fold(
         "Options",
         h("div", {}, filmed.length > 1 && filmed.map(take)),
-        field("Train for at most, minutes", { type: "number", name: "minutes", min: 0, step: "any", placeholder: "until it is good" }),
+        choice("checkbox", "g1", "g1", false, "Train a Unitree G1", "In place of a humanoid with the person’s body"),
+        field("Train for at most, minutes", {
+          type: "number",
+          name: "minutes",
+          min: 0,
+          step: "any",
+          placeholder: "until it is good",
+        }),
       ),
       states.includes("partial") && hint("A recording has not arrived in full yet."),
       h("button", { class: "primary wide", disabled: !states.includes("ready") }, "Start"),

@@ -22,7 +22,10 @@ function inWords({ start_s: start, end_s: end, offsets, person }) {
 
 function adjusting(room, take) {
   const [path, now] = [`/v1/rooms/${room.id}/takes/${take.id}`, take.adjustment];
-  const [first, ...later] = take.recordings.filter(({ error }) => !error).map(({ phone }) => phone).sort();
+  const [first, ...later] = take.recordings
+    .filter(({ error }) => !error)
+    .map(({ phone }) => phone)
+    .sort();
   const number = (label, name, value, placeholder, more) =>
     field(label, { type: "number", step: "any", name, value, placeholder, ...more });
 
@@ -51,11 +54,18 @@ function adjusting(room, take) {
         { class: "fields" },
         number("Keep from, s", "start", now.start_s || null, "start", { min: 0 }),
         number("Keep to, s", "end", now.end_s, "end", { min: 0 }),
-        later.map((phone) => number(`${phone} starts after ${first}, s`, `offset-${phone}`, now.offsets[phone], "automatic")),
+        later.map((phone) =>
+          number(`${phone} starts after ${first}, s`, `offset-${phone}`, now.offsets[phone], "automatic"),
+        ),
         number("Person", "person", now.person || null, "0", { min: 0, step: 1 }),
       ),
       hint("Person 0 is the one whom the phones aim at, 1 the next."),
-      h("div", { class: "buttons" }, h("button", {}, "Save"), button("Delete take", discard, { class: "danger", question })),
+      h(
+        "div",
+        { class: "buttons" },
+        h("button", {}, "Save"),
+        button("Delete take", discard, { class: "danger", question }),
+      ),
     ),
   );
 }

@@ -32,12 +32,16 @@ async function send(file, room, take) {
     Object.assign(transfer, news);
     redraw();
   };
-  transfersTo(room, take).filter(({ error }) => error).forEach(forget);
+  transfersTo(room, take)
+    .filter(({ error }) => error)
+    .forEach(forget);
   transfers.add(transfer);
   try {
     await checkRecording(file, !take);
     const key = `${place}-${await fingerprint(file)}`;
-    transfersTo(room, take).filter((other) => other.key === key).forEach(forget);
+    transfersTo(room, take)
+      .filter((other) => other.key === key)
+      .forEach(forget);
     report({ key });
     const metadata = { filename: file.name, room: room.name, ...(take && { take: take.name }) };
     await upload(file, metadata, key, report, control.signal);

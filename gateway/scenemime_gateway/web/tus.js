@@ -27,7 +27,7 @@ export async function upload(file, metadata, key, report, signal) {
       return await sendRest(`/v1/uploads/${id}`, file, report, signal);
     } catch (error) {
       if (signal.aborted) return;
-      if (error.status === 410) throw new Error((await get(`/v1/uploads/${id}`)).error);
+      if (id && [410, 422].includes(error.status)) throw new Error((await get(`/v1/uploads/${id}`)).error);
       if (id && error.status === 404) throw new Error(`${file.name}: its upload has been removed`);
       if (!(error.passing || (id && error.status === 409))) throw error;
       await checkReadable(file);

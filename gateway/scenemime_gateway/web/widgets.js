@@ -68,8 +68,11 @@ export function linkRow(path, key, title, subtitle, end) {
   return h("a", { class: "row", href: `#${path}`, key }, text, end, h("span", { class: "quiet" }, "›"));
 }
 
-export function jobList(jobs) {
-  const subtitle = (job) => (isActive(job) ? `${percent(job.progress)} · ` : "") + when(job.created);
+/** A job of one of `rooms` is shown with that room's name. */
+export function jobList(jobs, rooms = []) {
+  const place = (job) => rooms.find(({ id }) => id === job.room)?.name;
+  const subtitle = (job) =>
+    [isActive(job) && percent(job.progress), place(job), when(job.created)].filter(Boolean).join(" · ");
   const row = (job) => linkRow(`/jobs/${job.id}`, job.id, jobName(job), subtitle(job), pill(job));
   return h("div", { class: "rows" }, jobs.map(row));
 }
