@@ -50,6 +50,11 @@ def scene_overlaps(world: World, qpos: np.ndarray) -> np.ndarray:
     return depths[:, 1:]
 
 
+def too_fast(qvel: np.ndarray) -> np.ndarray:
+    """(N,) which characters have blown up, NaN included."""
+    return ~(np.abs(qvel).max(1) < MAX_SPEED)
+
+
 def _ignore(warning: str) -> None:
     """Blow-ups are reported by `step`, and need no MUJOCO_LOG.TXT in the user's folder."""
 
@@ -66,6 +71,8 @@ class _Group:
 
 class MujocoSimulator:
     """A `Simulator` whose groups have the given sizes."""
+
+    stay = 0
 
     def __init__(self, sizes: Sequence[int], substeps: int) -> None:
         mujoco.set_mju_user_warning(_ignore)
@@ -94,7 +101,7 @@ class MujocoSimulator:
 
         on_cores(work, min(core_count(), len(self._groups)))
         # On a bad value MuJoCo resets the state and the clock with it.
-        return (self._elapsed < self._substeps - 0.5) | ~(np.abs(self.qvel).max(1) < MAX_SPEED)
+        return (self._elapsed < self._substeps - 0.5) | too_fast(self.qvel)
 
     def _step_group(self, group: _Group, targets: np.ndarray) -> None:
         rows = group.rows

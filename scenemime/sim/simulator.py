@@ -65,6 +65,8 @@ class Simulator(Protocol):
     """(N, nq)"""
     qvel: np.ndarray
     """(N, nv)"""
+    stay: int
+    """0 if a group moves to another world at no cost; otherwise the steps that make a move of all groups worth it."""
 
     def assign(self, group: int, world: World) -> None:
         """Move a group into a world. Every group needs one before the state is used."""
