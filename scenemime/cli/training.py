@@ -1,7 +1,7 @@
 """The commands that train and evaluate policies."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -15,9 +15,12 @@ from scenemime.cli.terminal import (
     output_option,
     workspaces_argument,
 )
-from scenemime.learn.options import TrainSettings
+from scenemime.learn.options import CHECKPOINT_SECONDS, Sim, TrainSettings
 from scenemime.report.figures import METRICS, format_metric
 
+sim_option = click.option(
+    "--sim", type=click.Choice(get_args(Sim)), default="mujoco", show_default=True, help="The simulator."
+)
 seed_option = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="Of all random choices.")
 
 
@@ -37,14 +40,19 @@ seed_option = click.option("--seed", type=click.IntRange(0, 2**32), default=0, h
 @click.option("--style", type=float, default=0.0, help="The share of the experts' reward that is given for style.")
 @click.option("--character", help="humanoid, g1, or a robot's JSON file. Default: that of the policy to fine-tune.")
 @click.option("--position/--no-position", "localised", default=True, help="Whether a robot can estimate its position.")
+@sim_option
+@click.option("--ranks", type=int, default=1, show_default=True, help="Processes that train together on this machine.")
+@click.option("--checkpoint-seconds", default=CHECKPOINT_SECONDS, show_default=True, help="Between two checkpoints.")
 @seed_option
 def train(workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Train a policy on every take of the workspaces."""
     settings = TrainSettings(**options)
-    from scenemime.learn import recipes
+    from scenemime.learn import ranks, recipes
 
-    with ProgressLine() as progress:
+    with ProgressLine() as progress, ranks.joined():
         policy = recipes.train(workspaces, output, settings, progress)
+        if not ranks.first():
+            return
     for name, phase in policy.training["phases"].items():
         result = f"{phase['best']['success']:.0%} completed at {phase['best']['mpjpe_global_mm']:.1f} mm"
         click.echo(f"{name}: {result}, after {phase['samples'] / 1e6:.2f}M samples in {phase['seconds']:.0f} s")
@@ -59,6 +67,7 @@ def train(workspaces: tuple[Path, ...], output: Path, **options: Any) -> None:
 @click.option("--whole", is_flag=True, help="Play each take from start to end, not in clips of 4 s.")
 @click.option("--physics-hz", type=int, help="The rate of the physics. Default: as in training.")
 @click.option("--runs", type=int, default=0, help="Play each clip this often, randomised as a robot's training is.")
+@sim_option
 def evaluate(policy: str, workspaces: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Measure how well POLICY, a folder or `pretrained`, follows the takes."""
     from scenemime.learn import evaluation

@@ -37,6 +37,11 @@ class Curriculum:
             chances[members] = chance * softmax(settings.within_group * scores[members])
         return (1 - settings.uniform_share) * chances + settings.uniform_share / len(chances)
 
-    def draw(self) -> int:
-        """One clip."""
-        return int(self._rng.choice(len(self._groups), p=self.probabilities()))
+    def draw(self, rng: np.random.Generator | None = None, part: int = 0, parts: int = 1) -> int:
+        """One clip, from one of several equally likely runs of consecutive clips.
+
+        Clips lie in the order of their scenes. So a rank that draws from its own part keeps to a few scenes, the parts
+        shift as difficulty does, and all ranks together draw as one would.
+        """
+        ends = self.probabilities().cumsum()
+        return int(ends[:-1].searchsorted(ends[-1] * (part + (rng or self._rng).random()) / parts, side="right"))

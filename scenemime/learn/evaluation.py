@@ -14,6 +14,7 @@ from scenemime.learn.networks import Agent
 from scenemime.learn.policy import Policy
 from scenemime.learn.rollouts import Rollout, play
 from scenemime.progress import Progress, silent
+from scenemime.sim.backends import backend
 from scenemime.tasks.robots import library_of
 from scenemime.tasks.takes import clips_of, load_takes
 from scenemime.tasks.tracking import Library
@@ -29,6 +30,7 @@ def evaluate(
     physics_hz: int | None = None,
     runs: int = 0,
     progress: Progress = silent,
+    sim: str = "mujoco",
 ) -> dict[str, Any]:
     """The metrics of every clip, or with `whole` of every take from start to end.
 
@@ -38,7 +40,9 @@ def evaluate(
         raise InputError(f"there may be up to {MAX_RUNS} runs, not {runs}")
     if runs and rollouts:
         raise InputError("randomised runs are pushed, so plain MuJoCo could not replay them; leave out --rollouts")
-    agent, library = prepare(policy, workspaces)
+    if sim != "mujoco" and rollouts:
+        raise InputError("plain MuJoCo could not replay Isaac Gym's rollouts; leave out --rollouts")
+    agent, library = prepare(policy, workspaces, sim=sim)
     rate, least = library.character.rate, library.character.rate * library.character.substeps
     if physics_hz is not None and (physics_hz % rate or not least <= physics_hz <= MAX_PHYSICS_HZ):
         raise InputError(f"the physics rate must be a multiple of {rate} Hz from {least} to {MAX_PHYSICS_HZ}")
@@ -53,10 +57,12 @@ def evaluate(
     return summarise(results)
 
 
-def prepare(policy: Path | str, workspaces: Sequence[Path], most: int | None = None) -> tuple[Agent, Library]:
+def prepare(
+    policy: Path | str, workspaces: Sequence[Path], most: int | None = None, sim: str = "mujoco"
+) -> tuple[Agent, Library]:
     """A policy's agent, and the takes, or the first `most`, on the character that it was trained for."""
-    paths, agent = find_policy(policy), Policy.load(policy).agent
-    library = library_of(load_takes(workspaces, robot_of(paths))[:most])
+    simulator, paths, agent = backend(sim), find_policy(policy), Policy.load(policy).agent
+    library = library_of(load_takes(workspaces, robot_of(paths))[:most], simulator)
     check_fit(paths, library)
     return agent, library
 

@@ -8,19 +8,24 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from scenemime.learn import ranks
 from scenemime.learn.settings import NetworkSettings, TransformerSettings
+from scenemime.learn.shards import in_shards
 from scenemime.tasks.observations import SIZES
 from scenemime.tasks.sizes import Sizes
 
 
 def training_device() -> torch.device:
-    """CUDA when there is one."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """CUDA when there is one: under torchrun, this rank's GPU."""
+    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware has it, which halves the time of an update."""
-    native = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    on_gpu = device.type == "cuda"
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False) if on_gpu else torch.cpu._is_avx512_bf16_supported()
+    )
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
@@ -49,10 +54,11 @@ class Normaliser(nn.Module):
 
     @torch.no_grad()
     def update(self, values: Tensor) -> None:
-        """Take in more rows."""
-        self.count += len(values)
-        share, shift = len(values) / self.count, values.mean(0) - self.mean
-        self.variance += share * (values.var(0, correction=0) - self.variance + (1 - share) * shift**2)
+        """Take in more rows, and as many of each other rank."""
+        rows, (mean, variance) = len(values) * ranks.count(), ranks.moments(values)
+        self.count += rows
+        share, shift = rows / self.count, mean - self.mean
+        self.variance += share * (variance - self.variance + (1 - share) * shift**2)
         self.mean += share * shift
 
 
@@ -173,4 +179,5 @@ class Agent(nn.Module):
     @torch.no_grad()
     def act(self, observations: np.ndarray) -> np.ndarray:
         """`forward` for NumPy arrays, in float32."""
-        return self(torch.from_numpy(observations).to(self.device)).cpu().numpy()
+        rows = torch.from_numpy(observations).to(self.device)
+        return torch.cat(in_shards(lambda part: self(rows[part]), len(rows), self.device)).cpu().numpy()

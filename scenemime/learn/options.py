@@ -7,6 +7,7 @@ from scenemime.errors import InputError
 
 MAX_MINUTES = 100_000
 MAX_RANKS = 64
+CHECKPOINT_SECONDS = 20.0
 Sim = Literal["mujoco", "isaacgym"]
 
 
@@ -33,6 +34,8 @@ class TrainSettings:
     """The simulator. Isaac Gym runs under the Python 3.8 that `SCENEMIME_ISAAC_PYTHON` names."""
     ranks: int = 1
     """Processes that train together on this machine."""
+    checkpoint_seconds: float = CHECKPOINT_SECONDS
+    """The most training that an interruption may cost."""
 
     def __post_init__(self) -> None:
         if self.minutes is not None and not 0 <= self.minutes <= MAX_MINUTES:
@@ -43,5 +46,7 @@ class TrainSettings:
             raise InputError("a preset and the style reward belong to the full recipe; add --recipe full")
         if self.sim not in get_args(Sim):
             raise InputError(f"the simulator must be {' or '.join(get_args(Sim))}, not {self.sim}")
+        if not 0 <= self.checkpoint_seconds <= 60 * MAX_MINUTES:
+            raise InputError(f"checkpoints must be 0 to {60 * MAX_MINUTES} s apart, not {self.checkpoint_seconds}")
         if not 1 <= self.ranks <= MAX_RANKS:
             raise InputError(f"ranks must be between 1 and {MAX_RANKS}, not {self.ranks}")

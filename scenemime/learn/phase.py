@@ -2,31 +2,53 @@
 
 import copy
 import hashlib
+import logging
 import math
 import time
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.tensorboard import SummaryWriter
 
-from scenemime.learn.checkpoint import Tensors, load_checkpoint, optimiser_tensors, restore_optimiser, save_checkpoint
+from scenemime.errors import InputError
+from scenemime.learn import ranks
+from scenemime.learn.batch import rank_batch
+from scenemime.learn.checkpoint import (
+    Tensors,
+    from_bytes,
+    load_checkpoint,
+    optimiser_tensors,
+    restore_optimiser,
+    save_checkpoint,
+    to_bytes,
+)
 from scenemime.learn.curriculum import Curriculum
 from scenemime.learn.experience import collect
 from scenemime.learn.metrics import ClipResult, measure, pooled
 from scenemime.learn.networks import Agent
+from scenemime.learn.options import CHECKPOINT_SECONDS
 from scenemime.learn.ppo import Objective, Ppo
 from scenemime.learn.rollouts import play
 from scenemime.learn.settings import PhaseSettings
+from scenemime.learn.shards import own_threads
 from scenemime.learn.style import Style
 from scenemime.learn.teachers import Teachers
 from scenemime.progress import Progress
+from scenemime.sim.mujoco_sim import MujocoSimulator
+from scenemime.sim.threads import core_count
 from scenemime.tasks.episodes import Episodes
 from scenemime.tasks.takes import CLIP_FRAMES, CLIP_SECONDS, Clip, clips_of
 from scenemime.tasks.tracking import Library
 
-CHECKPOINT_SECONDS = 20.0
+logger = logging.getLogger(__name__)
+
+Log = Callable[[str, float, int], object]
+"""Takes a curve's name, a value and the number of samples."""
 _TRIALS = 32
 """With fewer clips than this, each is also tried in randomised runs, so that a lucky run is not taken for skill."""
 _LONGEST_TRIAL = 8
@@ -63,7 +85,10 @@ def merit(evaluation: dict[str, float]) -> float:
 
 
 class Phase:
-    """Trains `agent` on a library, keeping its checkpoint and TensorBoard log in `folder`."""
+    """Trains `agent` on a library, keeping its checkpoint and TensorBoard log in `folder`.
+
+    Under torchrun every rank runs the same phase on a part of each batch, and only the first uses the folder.
+    """
 
     def __init__(
         self,
@@ -73,20 +98,30 @@ class Phase:
         folder: Path,
         teachers: Teachers | None = None,
         seed: int = 0,
+        checkpoint_seconds: float | None = None,
     ) -> None:
         self.agent, self.library, self.settings, self.teachers = agent, library, settings, teachers
         self._folder, self._checkpoint = folder, folder / "checkpoint.safetensors"
         lesson = teachers and (teachers.settings, teachers.imitation.digest(), teachers.interaction.digest())
         identity = repr((settings, lesson, seed, agent.digest(), library.digest))
+        if library.simulator is not MujocoSimulator:
+            identity += type(library.simulator).__name__
+        if len(set(ranks.of_all(repr((settings, seed, library.digest))))) > 1:
+            raise InputError("the ranks have different takes or settings; give each machine the same workspaces")
+        self._checkpoint_seconds = CHECKPOINT_SECONDS if checkpoint_seconds is None else checkpoint_seconds
         self.record = Record(hashlib.sha256(identity.encode()).hexdigest())
-        self._rng = np.random.default_rng(seed)
+        self._rng = np.random.default_rng([seed, ranks.rank()])
         groups = teachers.critical if teachers else np.zeros(len(library.clips))
         self._curriculum = Curriculum(groups, settings.curriculum, self._rng)
-        self._ppo = Ppo(agent, settings.ppo)
+        batch = rank_batch(settings, len(library.clips), ranks.count(), core_count() * (agent.device.type == "cuda"))
+        self._ppo = Ppo(agent, replace(batch, **ranks.of_first({"envs": batch.envs, "minibatch": batch.minibatch})))
         self._style = Style(settings.style, library.reference, agent.device) if settings.style.weight else None
         self._best: Tensors = {}
-        if self._checkpoint.exists():
+        if ranks.first() and self._checkpoint.exists():
             self._resume()
+        if ranks.count() > 1:
+            self._follow_first()
+            torch.manual_seed(int(self._rng.integers(1 << 62)))  # each explores in its own way
 
     def run(self, seconds: float | None, progress: Progress, again: bool = False) -> Record:
         """Train until the phase is done, then leave the best weights in the agent.
@@ -98,46 +133,66 @@ class Phase:
         if again and record.done >= 1 and not self._good_enough():
             record.done, span = 0.5, 0.5
         if record.done < 1:
-            with SummaryWriter(self._folder, purge_step=record.samples + 1) as log:
+            with self._log() as log, own_threads():
                 self._train(None if seconds is None else seconds / span, log, progress)
         self.agent.load_state_dict(self._best)
         return record
 
-    def _train(self, seconds: float | None, log: SummaryWriter, progress: Progress) -> None:
+    @contextmanager
+    def _log(self) -> Iterator[Log]:
+        if not ranks.first():
+            yield lambda name, value, samples: None
+            return
+        from torch.utils.tensorboard import SummaryWriter
+
+        with SummaryWriter(self._folder, purge_step=self.record.samples + 1) as writer:
+            yield writer.add_scalar
+
+    def _train(self, seconds: float | None, log: Log, progress: Progress) -> None:
         record, settings, clips = self.record, self.settings, len(self.library.clips)
         length = settings.samples or (settings.pace * clips**0.5 if seconds is None or clips < _TRIALS else math.inf)
         interval = max(settings.pace / 20, 8 * CLIP_FRAMES * clips)
-        clock = saved = time.monotonic()
+        clock, saved = time.monotonic(), record.seconds
         if not record.history:
             self._evaluate(log)
-        cost = time.monotonic() - clock  # of the last evaluation, which must also fit in the time
-        episodes = Episodes(self.library, settings.ppo.envs, settings.threshold, self._curriculum.draw, self._rng)
+        cost = ranks.of_first(time.monotonic() - clock)  # of the last evaluation, which must also fit in the time
+        episodes = self._episodes()
         while record.done < 1:
             count = 0 if seconds == 0 or self._good_enough() else self._iterate(episodes, log)
             if record.samples - record.history[-1]["samples"] >= interval:
                 self._evaluate(log)
-            spent, clock = time.monotonic() - clock, time.monotonic()
+            now = time.monotonic()
+            spent, clock = ranks.of_first(now - clock), now
             record.seconds += spent
             record.done += max(count / length, 0 if seconds is None else spent / max(seconds - cost, 1e-9))
             if self._good_enough() or record.done >= 1:
                 record.done = 1.0
                 if record.samples > record.history[-1]["samples"]:
                     self._evaluate(log)
-            if record.done == 1 or clock - saved > CHECKPOINT_SECONDS:
+            if record.done == 1 or record.seconds - saved > self._checkpoint_seconds:
                 self._save()
-                saved = clock
+                saved = record.seconds
             best = record.best
             figures = f"{best['success']:.0%} completed at {best['mpjpe_global_mm']:.0f} mm"
             progress(record.done, f"{record.samples / 1e6:.2f}M samples, best {figures}")
 
-    def _iterate(self, episodes: Episodes, log: SummaryWriter) -> int:
+    def _episodes(self) -> list[Episodes]:
+        """One set, or beside a GPU two, so that the cores step one while it works on the other."""
+        overlap = self.agent.device.type == "cuda" and self.library.simulator is MujocoSimulator
+        envs, threshold = self._ppo.settings.envs, self.settings.threshold
+        lanes = zip((envs // 2, envs - envs // 2), self._rng.spawn(2), strict=True) if overlap else [(envs, self._rng)]
+        draw = partial(self._curriculum.draw, part=ranks.rank(), parts=ranks.count())
+        return [Episodes(self.library, size, threshold, partial(draw, rng), rng) for size, rng in lanes]
+
+    def _iterate(self, episodes: list[Episodes], log: Log) -> int:
         objective = self._objective()
         samples, stats = collect(self.agent, episodes, self.settings.ppo, objective.noise, self.teachers, self._style)
         stats |= self._ppo.update(samples, objective) | (self._style.learn() if self._style else {})
-        self.record.samples += len(samples.actions)
-        for name, value in stats.items():
-            log.add_scalar(f"train/{name}", value, self.record.samples)
-        return len(samples.actions)
+        count = len(samples.actions) * ranks.count()
+        self.record.samples += count
+        for name, value in zip(stats, ranks.mean(torch.tensor([*stats.values()])).tolist(), strict=True):
+            log(f"train/{name}", value, self.record.samples)
+        return count
 
     def _objective(self) -> Objective:
         ppo, done = self.settings.ppo, self.record.done
@@ -151,23 +206,26 @@ class Phase:
         weight = np.exp(np.interp(done, [lesson.warm_up, 1], np.log(lesson.weight)))
         return Objective(noise, kl, 1.0, float(weight))
 
-    def _evaluate(self, log: SummaryWriter) -> None:
+    def _evaluate(self, log: Log) -> None:
         record, results = self.record, self._try(self.library.clips)
         self._curriculum.update(*np.array([(not result.completed, result.reward) for result in results]).T)
         if (count := len(results)) < _TRIALS:
             length = CLIP_SECONDS * self.library.character.rate + 1
             whole = [clip for clip in clips_of(self.library.takes, None) if 1 < clip.stop / length <= _LONGEST_TRIAL]
             for clips in filter(None, (self.library.clips, whole)):
-                results += self._try(clips * (_TRIALS // count // 2 + 1), np.random.default_rng(0))
+                results += self._try(clips * (_TRIALS // count // 2 + 1), np.random.default_rng([0, ranks.rank()]))
         scores = {name: pooled(results)[name] for name in ("success", "mpjpe_global_mm")}
         record.history.append({"samples": record.samples, "seconds": record.seconds, **scores})
         if record.best is record.history[-1]:
             self._best = copy.deepcopy(self.agent.state_dict())
         for name, value in scores.items():
-            log.add_scalar(f"eval/{name}", value, record.samples)
+            log(f"eval/{name}", value, record.samples)
 
     def _try(self, clips: list[Clip], rng: np.random.Generator | None = None) -> list[ClipResult]:
-        return [measure(rollout) for rollout in play(self.agent.act, self.library, clips, rng=rng)]
+        def results(own: Sequence[Clip]) -> list[dict[str, Any]]:
+            return [asdict(measure(rollout)) for rollout in play(self.agent.act, self.library, own, rng=rng)]
+
+        return [ClipResult(**result) for result in ranks.shared_out(results, clips)]
 
     def _good_enough(self) -> bool:
         """Whether the goal is met, or more training has stopped helping."""
@@ -178,6 +236,25 @@ class Phase:
         return any(merit(best) - merit(point) < _GAIN for point in earlier)
 
     def _save(self) -> None:
+        if len(set(ranks.of_all(self.agent.digest()))) > 1:
+            logger.warning("the ranks' weights have drifted apart, as unlike hardware rounds; all take the first's")
+            self._follow_first()
+        if ranks.first():
+            save_checkpoint(self._checkpoint, *self._state())
+
+    def _resume(self) -> None:
+        sections, record = load_checkpoint(self._checkpoint)
+        if record["fingerprint"] == self.record.fingerprint:
+            self._restore(sections, record)
+
+    def _follow_first(self) -> None:
+        """Take over the first rank's whole state, so that no other needs its folder."""
+        sections, record = self._state()
+        content, record = ranks.bytes_of(0, to_bytes(sections)), ranks.of_first(record)
+        if not ranks.first():
+            self._restore(from_bytes(content), record)
+
+    def _state(self) -> tuple[dict[str, Tensors], dict[str, Any]]:
         self.record.rate = self._ppo.rate
         sections = {
             "agent": self.agent.state_dict(),
@@ -187,13 +264,11 @@ class Phase:
         }
         if self._style:
             sections |= {"style": self._style.state_dict(), "style_optimiser": optimiser_tensors(self._style.optimiser)}
-        save_checkpoint(self._checkpoint, sections, asdict(self.record))
+        return sections, asdict(self.record)
 
-    def _resume(self) -> None:
-        sections, record = load_checkpoint(self._checkpoint)
-        if record["fingerprint"] != self.record.fingerprint:
-            return
-        self.record, self._best, self._ppo.rate = Record(**record), sections["best"], record["rate"]
+    def _restore(self, sections: dict[str, Tensors], record: dict[str, Any]) -> None:
+        vars(self.record).update(record)
+        self._best, self._ppo.rate = sections.get("best", {}), record["rate"]
         self.agent.load_state_dict(sections["agent"])
         restore_optimiser(self._ppo.optimiser, sections.get("optimiser", {}))
         self._curriculum.averages[:] = sections["curriculum"]["averages"].numpy()

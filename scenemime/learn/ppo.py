@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from scenemime.learn import ranks
 from scenemime.learn.networks import Agent, mixed_precision
 from scenemime.learn.settings import PpoSettings
+from scenemime.learn.shards import set_gradients
 
 RATES = (1e-5, 3e-3)
 """The range of the actor's learning rate."""
@@ -69,7 +71,7 @@ def steered_rate(rate: float, measured: float, wanted: float) -> float:
 
 
 class Ppo:
-    """Updates one agent."""
+    """Updates one agent, from the samples of all ranks."""
 
     def __init__(self, agent: Agent, settings: PpoSettings) -> None:
         self.agent, self.settings = agent, settings
@@ -80,7 +82,8 @@ class Ppo:
     def update(self, samples: Samples, objective: Objective) -> dict[str, float]:
         """Learn from one iteration's samples; return the last epoch's mean losses."""
         self.optimiser.param_groups[0]["lr"] = self.rate if objective.rate is None else objective.rate
-        scaled = (samples.advantages - samples.advantages.mean()) / (samples.advantages.std() + 1e-8)
+        mean, variance = ranks.moments(samples.advantages)
+        scaled = (samples.advantages - mean) / (variance.sqrt() + 1e-8)
         for _ in range(self.settings.epochs):
             order = torch.randperm(len(scaled), device=scaled.device)
             chunks = order.chunk(max(len(order) // self.settings.minibatch, 1))
@@ -91,6 +94,15 @@ class Ppo:
         return stats | {"rate": self.optimiser.param_groups[0]["lr"]}
 
     def _step(self, samples: Samples, scaled: Tensor, rows: Tensor, objective: Objective) -> Tensor:
+        figures = set_gradients(
+            lambda part: self._loss(samples, scaled, rows[part], objective), len(rows), self.agent.parameters()
+        )
+        for network in (self.agent.actor, self.agent.critic):
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        self.optimiser.step()
+        return figures
+
+    def _loss(self, samples: Samples, scaled: Tensor, rows: Tensor, objective: Objective) -> tuple[Tensor, Tensor]:
         state, heights, actions, old = (
             table.index_select(0, rows) for table in (samples.state, samples.heights, samples.actions, samples.means)
         )
@@ -103,9 +115,5 @@ class Ppo:
         teacher = value.new_zeros(())
         if samples.teacher is not None:
             teacher = divergence(means, samples.teacher[rows], objective.noise)
-        self.optimiser.zero_grad()
-        (objective.ppo_weight * policy + objective.teacher_weight * teacher + value + 0.1 * bounds).backward()
-        for network in (self.agent.actor, self.agent.critic):
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        self.optimiser.step()
-        return torch.stack([divergence(means.detach(), old, objective.noise), value.detach(), teacher.detach()])
+        loss = objective.ppo_weight * policy + objective.teacher_weight * teacher + value + 0.1 * bounds
+        return loss, torch.stack([divergence(means.detach(), old, objective.noise), value, teacher])

@@ -1,5 +1,7 @@
 """The adversarial style reward: a discriminator learns to tell a few frames of the humanoid from the reference's."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,6 +9,7 @@ from torch.nn.functional import softplus
 
 from scenemime.learn.networks import Normaliser, hidden_layers
 from scenemime.learn.settings import StyleSettings
+from scenemime.learn.shards import in_shards, set_gradients
 from scenemime.tasks.episodes import Episodes
 from scenemime.tasks.observations import SELF, observe
 from scenemime.tasks.reference import Reference
@@ -34,34 +37,40 @@ class Style(nn.Module):
         self.judge = nn.Sequential(hidden_layers(sizes), nn.Linear(sizes[-1], 1)).to(device)
         self.optimiser = torch.optim.AdamW(self.judge.parameters(), lr=1e-4, weight_decay=1e-4)
         self._watched: list[Tensor] = []
-        self._window: Tensor | None = None
+        self._windows: dict[Episodes, Tensor] = {}
 
     def watch(self, observations: Tensor, episodes: Episodes) -> None:
         """Note one step. A humanoid that has just been placed takes the reference's past for its own."""
         real = self._real_windows(episodes.task.frames)
-        past = real[:, :-1] if self._window is None else self._window[:, 1:]
+        past = self._windows[episodes][:, 1:] if episodes in self._windows else real[:, :-1]
         fresh = torch.from_numpy(episodes.fresh).to(real.device)[:, None, None]
-        self._window = torch.cat([torch.where(fresh, real[:, :-1], past), observations[:, None, :SELF]], 1)
-        self._watched.append(self.normaliser(self._window).flatten(1))
+        window = torch.cat([torch.where(fresh, real[:, :-1], past), observations[:, None, :SELF]], 1)
+        self._windows[episodes] = window
+        self._watched.append(self.normaliser(window).flatten(1))
 
     def blend(self, rewards: Tensor) -> Tensor:
         """Mix style into the rewards (T, N) of the steps watched since the last `learn`."""
-        style = style_reward(self.judge(torch.stack(self._watched)).squeeze(-1))
-        return torch.lerp(rewards, style, self.settings.weight)
+        watched = torch.cat(self._watched)
+        logits = torch.cat(in_shards(lambda part: self.judge(watched[part]), len(watched), watched.device))
+        return torch.lerp(rewards, style_reward(logits).view_as(rewards), self.settings.weight)
 
     def learn(self) -> dict[str, float]:
         """Train the discriminator on the watched steps, and forget them."""
         watched, self._watched = torch.cat(self._watched), []
         for rows in torch.randperm(len(watched))[: 4 * _BATCH].split(_BATCH):
             frames = torch.randint(len(self._real), (len(rows),)).numpy()
-            real = self.normaliser(self._real_windows(frames)).flatten(1).requires_grad_()
-            of_real, of_fake = self.judge(real), self.judge(watched[rows])
-            (slope,) = torch.autograd.grad(of_real.sum(), real, create_graph=True)
-            loss = (softplus(-of_real).mean() + softplus(of_fake).mean()) / 2
-            self.optimiser.zero_grad()
-            (loss + self.settings.gradient_penalty * slope.square().sum(1).mean()).backward()
+            real = self.normaliser(self._real_windows(frames)).flatten(1)
+            figures = set_gradients(partial(self._loss, real, watched[rows]), len(rows), self.judge.parameters())
             self.optimiser.step()
-        return {"style_loss": loss.item(), "style_reward": style_reward(of_fake).mean().item()}
+        return dict(zip(("style_loss", "style_reward"), figures.tolist(), strict=True))
+
+    def _loss(self, real: Tensor, fake: Tensor, part: slice) -> tuple[Tensor, Tensor]:
+        real = real[part].requires_grad_()
+        of_real, of_fake = self.judge(real), self.judge(fake[part])
+        (slope,) = torch.autograd.grad(of_real.sum(), real, create_graph=True)
+        loss = (softplus(-of_real).mean() + softplus(of_fake).mean()) / 2
+        penalty = self.settings.gradient_penalty * slope.square().sum(1).mean()
+        return loss + penalty, torch.stack([loss, style_reward(of_fake).mean()])
 
     def _own_states(self, frames: np.ndarray) -> np.ndarray:
         reference = self._reference

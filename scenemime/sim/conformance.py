@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
+import mujoco
 import numpy as np
 
 from scenemime.rotations import X, Y, Z, about, from_quat, from_rotvec, to_quat, to_rotvec
@@ -74,6 +75,14 @@ class Bench:
         state = (self.simulator.qpos, self.simulator.qvel) if qpos is None else (qpos, qvel)
         return links_of(frame_of(self._model), *(np.atleast_2d(np.asarray(part)) for part in state))
 
+    def momentum(self) -> float:
+        """The size of the first humanoid's angular momentum about its centre of mass."""
+        data = mujoco.MjData(self._model)
+        data.qpos, data.qvel = self.simulator.qpos[_FLOOR], self.simulator.qvel[_FLOOR]
+        for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel, mujoco.mj_subtreeVel):
+            stage(self._model, data)
+        return float(np.linalg.norm(data.subtree_angmom[1]))
+
 
 def _free_fall(bench: Bench) -> Errors:
     start, seconds = bench.pose(5.0), 15 / bench.humanoid.rate
@@ -92,9 +101,13 @@ def _standing(bench: Bench) -> Errors:
 
 
 def _sliding(bench: Bench) -> Errors:
-    bench.run(9, bench.pose(), np.eye(NV)[1])
-    loss = 1 - bench.links()[_ICE, COM, VEL + 1]
-    yield "speed lost on ice, m/s", abs(loss - _ICE_FRICTION * GRAVITY * 9 / bench.humanoid.rate), 0.1
+    start = bench.pose()
+    bench.run(6, start, np.eye(NV)[0])
+    links = bench.links()
+    loss = _ICE_FRICTION * GRAVITY * 6 / bench.humanoid.rate
+    yield "speed on ice, m/s", abs(links[_ICE, COM, VEL] - (1 - loss)), 0.08
+    slips = np.abs(links - bench.links(start, np.zeros(NV)))[:, bench.humanoid.feet, 0].mean(1)
+    yield "slip on the floor over that on ice", slips[_FLOOR] / (slips[_ICE] + 1e-9), 0.6
 
 
 def _seat(bench: Bench) -> Errors:
@@ -151,13 +164,16 @@ def _frames(bench: Bench) -> Errors:
 
 
 def _joint_order(bench: Bench) -> Errors:
-    """Each joint has its own target. Were two swapped, our kinematics would see the centre of mass leave its line."""
+    """Each joint has its own target. Were two swapped, the flight would seem to gain momentum."""
     start, aim = bench.pose(20.0), _contorted(bench)
     aims = start + np.linspace(0, 1, 16)[1:, None] * (aim - start)
     aims[:, 7:] = to_quat(from_quat(aims[:, 7:].reshape(15, -1, 4))).reshape(15, -1)
     bench.run(0, start)
+    momenta = []
     for partial in aims:
         bench.go_on(1, partial)
+        momenta.append(bench.momentum())
+    yield "angular momentum, kg m2/s", np.max(momenta), 0.4
     bench.go_on(12, aim)
     reached, wanted = (from_quat(qpos[7:].reshape(-1, 4)) for qpos in (bench.simulator.qpos[_FLOOR], aim))
     misses = np.linalg.norm(to_rotvec(wanted.swapaxes(1, 2) @ reached), axis=1)

@@ -29,6 +29,8 @@ def world_spec(world: World, substeps: int) -> mujoco.MjSpec:
     spec = world.character.spec()
     spec.option.timestep = 1 / (world.character.rate * substeps)
     spec.memory = _ARENA_BYTES
+    for geom in spec.geoms:
+        geom.friction[0] = 0.0  # a contact takes the larger of its two frictions, and the world's is meant
     surface = _SURFACE | {"friction": [world.friction, 0.005, 0.0001]}
     spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], **surface)
     for index, hull in enumerate(world.hulls):

@@ -12,19 +12,20 @@ _MIN_ROWS = 96
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use: under torchrun, its share of them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
 def on_cores(work: Callable[[int], T], count: int) -> list[T]:
-    """`work(0)` to `work(count - 1)`, side by side. The calling thread does the first."""
+    """`work(0)` to `work(count - 1)`, side by side. The calling thread does the first, and any not yet begun."""
     helpers = [_pool().submit(work, index) for index in range(1, count)]
-    return [work(0), *(helper.result() for helper in helpers)]
+    return [work(0), *(work(index) if helper.cancel() else helper.result() for index, helper in enumerate(helpers, 1))]
 
 
-def by_rows(work: Callable[[slice], T], rows: int) -> list[T]:
+def by_rows(work: Callable[[slice], T], rows: int, least: int = _MIN_ROWS) -> list[T]:
     """`work` on consecutive slices of `rows` rows, side by side."""
-    count = max(min(core_count(), rows // _MIN_ROWS), 1)
+    count = max(min(core_count(), rows // least), 1)
     return on_cores(lambda index: work(slice(index * rows // count, (index + 1) * rows // count)), count)
 
 

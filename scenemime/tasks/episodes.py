@@ -9,6 +9,8 @@ from scenemime.tasks.tracking import Library
 
 GROUP = 8
 """Humanoids that share a take. Smaller groups mix takes better, but each costs a call into the simulator."""
+MAX_GROUPS = 128
+"""Those calls hold the interpreter, so with more humanoids the groups grow."""
 HOLD = 128
 """Steps for which a group stays with a clip."""
 RETRY = 0.5
@@ -34,7 +36,7 @@ class Episodes:
     def __init__(
         self, library: Library, envs: int, threshold: float, draw: Callable[[], int], rng: np.random.Generator
     ) -> None:
-        groups = max(min(envs // GROUP, envs if library.randomised else 4 * len(library.clips)), 1)
+        groups = max(min(envs // GROUP, envs if library.randomised else 4 * len(library.clips), MAX_GROUPS), 1)
         self.task = library.task([len(part) for part in np.array_split(range(envs), groups)], rng=rng)
         self.threshold = threshold
         self.clips = np.zeros(envs, int)
@@ -56,12 +58,32 @@ class Episodes:
         frames = task.frames - task.library.reference.first[task.takes]
         ended, retry = failed | (frames >= self._windows[self.clips, 1]), failed.copy()
         self._steps += 1
-        for group in np.flatnonzero(self._turns == self._steps % HOLD).tolist():
-            self._move(group)
+        for group in self._next_clips():
             ended[task.members[group]], retry[task.members[group]] = True, False
         self._restart(np.flatnonzero(ended), retry[ended])
         self.fresh = ended
         return Transition(outcome.reward, failed, ended)
+
+    def _next_clips(self) -> list[int]:
+        """Draw for the groups whose turn it is, and return those that have a new clip.
+
+        Where moving is costly, all groups move at once and seldom. In between a group accepts only a clip of its own
+        take, which leaves each clip's share as it is drawn.
+        """
+        task, due = self.task, np.flatnonzero(self._turns == self._steps % HOLD).tolist()
+        if stay := task.simulator.stay:
+            if self._steps % stay:
+                return [group for group in due if self._change_within_take(task.members[group])]
+            due = list(range(len(self._turns)))
+        for group in due:
+            self._move(group)
+        return due
+
+    def _change_within_take(self, members: np.ndarray) -> bool:
+        clip = self._draw()
+        if accepted := self.task.library.clips[clip].take == self.task.takes[members[0]]:
+            self.clips[members] = clip
+        return accepted
 
     def _move(self, group: int) -> None:
         self.clips[self.task.members[group]] = clip = self._draw()

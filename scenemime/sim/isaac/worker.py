@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import os
 import socket
 import sys
 import time
@@ -157,7 +158,7 @@ def main() -> None:
     folder, line = Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2]))
     plan = json.loads((folder / "plan.json").read_text())
     layout = np.dtype([(name, kind, tuple(shape)) for name, kind, shape in plan["shared"]])
-    with open(int(sys.argv[3]), "r+b") as memory:
+    with os.fdopen(int(sys.argv[3]), "r+b") as memory:
         block = np.memmap(memory, layout, "r+", shape=(1,)).view(np.ndarray)
     simulation, shared = Simulation(plan, folder), {name: block[name][0] for name, _, _ in plan["shared"]}
     line.sendall(b"r")

@@ -16,7 +16,10 @@ CC_NEVER, CC_ALL_SUBSTEPS = 0, 2
 
 _DOF_PROPERTIES = np.dtype(
     [("hasLimits", "?"), ("driveMode", "i4")]
-    + [(name, "f4") for name in ("lower", "upper", "velocity", "effort", "stiffness", "damping", "friction", "armature")]
+    + [
+        (name, "f4")
+        for name in ("lower", "upper", "velocity", "effort", "stiffness", "damping", "friction", "armature")
+    ]
 )
 
 

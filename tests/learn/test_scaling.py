@@ -1,0 +1,197 @@
+import copy
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from scenemime.errors import InputError, ScenemimeError
+from scenemime.learn.batch import rank_batch
+from scenemime.learn.checkpoint import load_checkpoint
+from scenemime.learn.curriculum import Curriculum
+from scenemime.learn.experience import collect
+from scenemime.learn.networks import Agent
+from scenemime.learn.options import TrainSettings
+from scenemime.learn.ranks import unused_part
+from scenemime.learn.recipes import train
+from scenemime.learn.settings import CPU, PAPER, SCRATCH, CurriculumSettings, PpoSettings, StyleSettings
+from scenemime.learn.shards import own_threads, set_gradients
+from scenemime.learn.style import Style
+from scenemime.tasks.episodes import Episodes
+from scenemime.tasks.tracking import Library
+from scenemime.workspace import PolicyPaths, Workspace
+from tests.samples import squat, take_of
+
+SHORT = PpoSettings(horizon=6)
+
+
+def lanes_of(library, *seeds):
+    return [Episodes(library, 8, 0.02, lambda: 0, np.random.default_rng(seed)) for seed in seeds]
+
+
+def test_two_lanes_give_the_samples_of_each_alone():
+    library, agent = Library.of([take_of(squat(1.0))]), Agent(SCRATCH.network)
+    style = Style(StyleSettings(weight=0.5), library.reference, agent.device)
+
+    def samples(*seeds):
+        return collect(copy.deepcopy(agent), lanes_of(library, *seeds), SHORT, 0.0, style=copy.deepcopy(style))[0]
+
+    both, alone = samples(1, 2), (samples(1), samples(2))
+    for name in ("state", "heights", "actions", "advantages", "returns"):
+        wanted = torch.cat([getattr(one, name).unflatten(0, (SHORT.horizon, 8)) for one in alone], 1).flatten(0, 1)
+        torch.testing.assert_close(getattr(both, name), wanted, atol=1e-3, rtol=0.02)
+
+
+def test_the_network_works_on_one_lane_while_the_other_steps():
+    agent, lanes = Agent(SCRATCH.network), lanes_of(Library.of([take_of(squat(1.0))]), 1, 2)
+    meeting, step, calls = threading.Barrier(2, timeout=60), lanes[0].step, []
+
+    def held_step(actions):
+        meeting.wait()
+        return step(actions)
+
+    def on_call(*_):
+        calls.append(meeting.wait() if len(calls) % 2 else None)
+
+    lanes[0].step = held_step
+    agent.actor.register_forward_hook(on_call)
+    collect(agent, lanes, SHORT, 0.1)
+    assert len(calls) == 2 * SHORT.horizon
+
+
+def test_shards_give_the_gradient_of_the_whole_batch(monkeypatch):
+    monkeypatch.setattr("scenemime.sim.threads.core_count", lambda: 3)
+    layer, rows, parts = torch.nn.Linear(5, 2), torch.randn(1000, 5), []
+
+    def loss(part):
+        parts.append(torch.get_num_threads())
+        return layer(rows[part]).square().mean(), rows[part].mean(0)
+
+    with own_threads():
+        figures = set_gradients(loss, len(rows), layer.parameters())
+    assert parts == [1, 1, 1]
+    wanted = torch.autograd.grad(layer(rows).square().mean(), layer.weight)[0]
+    torch.testing.assert_close((layer.weight.grad, figures), (wanted, rows.mean(0)))
+
+
+def test_ranks_share_out_the_clips_and_together_draw_as_one():
+    curriculum = Curriculum(np.zeros(9), CurriculumSettings(within_group=6.0), np.random.default_rng(0))
+    curriculum.update(np.arange(9) == 1, np.zeros(9))
+    draws = np.array([[curriculum.draw(part=rank, parts=3) for _ in range(700)] for rank in range(3)])
+    assert (draws[:-1].max(1) <= draws[1:].min(1)).all()
+    np.testing.assert_allclose(np.bincount(draws.ravel()) / draws.size, curriculum.probabilities(), atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("phase", "clips", "ranks", "cores", "wanted"),
+    [
+        (CPU.interaction, 1500, 1, 0, (512, 2048)),
+        (CPU.interaction, 1500, 2, 0, (256, 1024)),
+        (CPU.interaction, 1500, 16, 0, (128, 512)),
+        (CPU.interaction, 1500, 1, 16, (4096, 16384)),
+        (CPU.interaction, 4, 1, 16, (512, 2048)),
+        (PAPER.interaction, 1500, 1, 16, (512, 16384)),
+    ],
+)
+def test_the_batch_fits_the_hardware(phase, clips, ranks, cores, wanted):
+    assert rank_batch(phase, clips, ranks, cores) == replace(phase.ppo, envs=wanted[0], minibatch=wanted[1])
+
+
+def test_restarted_ranks_meet_where_nothing_is_written():
+    store = torch.distributed.TCPStore("127.0.0.1", 0, is_master=True)
+
+    def attempt(rank):
+        client = torch.distributed.TCPStore("127.0.0.1", store.port, timeout=timedelta(seconds=60))
+        return unused_part(client, rank, 3).add("arrivals", 1)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert [sorted(pool.map(attempt, range(3))) for _ in range(2)] == [[1, 2, 3]] * 2
+
+
+def test_more_ranks_than_cores_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("scenemime.learn.launch.core_count", lambda: 4)
+    with pytest.raises(InputError, match="5 ranks need a core each"):
+        train([tmp_path], tmp_path, TrainSettings(ranks=5))
+
+
+@pytest.mark.parametrize(
+    ("last", "error", "words"),
+    [
+        ('print(\'["error", "InputError", "no takes"]\'); input()', InputError, "^no takes$"),
+        ("import sys; sys.exit('[rank1]: MemoryError')", ScenemimeError, "kept dying.*MemoryError"),
+    ],
+)
+def test_what_stops_the_ranks_is_one_message(tmp_path, monkeypatch, last, error, words):
+    script, reports = 'print(\'["progress", 0.5, "half"]\'); ' + last, []
+    monkeypatch.setattr("scenemime.learn.launch._command", lambda *_: [sys.executable, "-uc", script])
+    with pytest.raises(error, match=words):
+        train([tmp_path], tmp_path, TrainSettings(ranks=2), lambda *report: reports.append(report))
+    assert reports[-1] == (0.5, "half")
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def ranks_under(pid):
+    found = {}
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error, KeyError):
+            found[int(child.environ()["LOCAL_RANK"])] = child
+    return found
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def lines_until(job, words):
+    lines = []
+    for line in job.stdout:
+        lines.append(line)
+        if words in line:
+            return lines
+    pytest.fail("".join(lines))
+
+
+def test_training_goes_on_from_the_checkpoint_when_a_rank_dies(tmp_path):
+    """Then the job's process group is killed, as the service does, and the ranks must go with it."""
+    squat(1.0).save(Workspace(tmp_path).take("squat").motion)
+    checkpoint = PolicyPaths(tmp_path / "policy").phase("scratch") / "checkpoint.safetensors"
+    script = (
+        "import sys; from scenemime.learn.launch import *;"
+        "settings = TrainSettings('scratch', ranks=2, checkpoint_seconds=0);"
+        "launch([sys.argv[1]], sys.argv[1] + '/policy', settings, print)"
+    )
+    command, environment = [sys.executable, "-uc", script, tmp_path], os.environ | {"TMPDIR": str(tmp_path)}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, start_new_session=True, env=environment, **pipes) as job:
+        try:
+            before = lines_until(job, "samples") + lines_until(job, "samples")
+            ranks_under(job.pid)[1].kill()
+            before += lines_until(job, "a rank died")
+            kept = load_checkpoint(checkpoint)[1]
+            after, ranks = lines_until(job, "samples"), ranks_under(job.pid).values()
+        finally:
+            os.killpg(job.pid, signal.SIGKILL)
+    reached, resumed = ([float(line.split()[0]) for line in lines if "samples" in line] for lines in (before, after))
+    assert reached[-1] <= kept["done"] < resumed[0] == pytest.approx(kept["done"] + reached[0])
+    assert reached[0] == pytest.approx(SCRATCH.ppo.envs * SCRATCH.ppo.horizon / SCRATCH.pace)
+    assert not any("drifted" in line for line in before + after)
+    assert len(ranks) == 2
+    until(lambda: all(map(has_ended, ranks)))
