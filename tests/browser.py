@@ -7,7 +7,7 @@ import pytest
 
 IPHONE = {"viewport": {"width": 390, "height": 664}, "is_mobile": True, "has_touch": True}
 """Context options for an iPhone's size, at one device pixel per CSS pixel because software WebGL is dear."""
-SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"]
 DEADLINE_MS = 120_000
 
 

@@ -57,7 +57,7 @@ def _pictures(source: Recording, chosen: np.ndarray, size: tuple[int, int]) -> I
 def misses(source: Recording, cameras: Cameras, found: Detections, motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """Times (n,), and the mean distance (n,) of the limbs' keypoints from the rays on which the phone saw them.
 
-    The distance is NaN where the phone lost the person.
+    Detectors mix up left and right, so each pair counts as it fits best. Where the person is lost, it is NaN.
     """
     rows = cameras.sightings
     indices = source.frames.searchsorted(found.frames[rows])
@@ -71,6 +71,8 @@ def misses(source: Recording, cameras: Cameras, found: Detections, motion: Motio
     offsets = make_interp_spline(motion.times, keypoints, k=1)(times) - poses[:, None, :3, 3]
     pixels = np.pad(found.keypoints[rows][:, LIMBS], ((0, 0), (0, 0), (0, 1)), constant_values=1)
     rays = unit(pixels @ (poses[:, :3, :3] @ np.linalg.inv(source.intrinsics[indices])).swapaxes(1, 2))
-    distances = (confidence * np.linalg.norm(np.cross(rays, offsets), axis=2)).sum(1) / confidence.sum(1)
+    as_seen_and_swapped = np.array([offsets, offsets[:, np.arange(len(LIMBS)) ^ 1]])
+    apart = confidence * np.linalg.norm(np.cross(rays, as_seen_and_swapped), axis=-1)
+    distances = (apart[..., ::2] + apart[..., 1::2]).min(0).sum(1) / confidence.sum(1)
     gaps = np.flatnonzero(np.diff(times) > _GAP_S) + 1
     return np.insert(times, gaps, times[gaps]), np.insert(distances, gaps, np.nan)

@@ -1,42 +1,53 @@
-"""The simulated humanoid as a figure: the capsules and boxes that the physics sees."""
-
-from functools import partial
+"""A simulated character as a figure, in the shapes that the physics sees."""
 
 import mujoco
 import numpy as np
-import trimesh
+from trimesh import creation
 
 from scenemime.learn.rollouts import Rollout
-from scenemime.motion.motion import FPS
 from scenemime.recordings.cameras import rigid
 from scenemime.report.performance import SIMULATED, Curve, Figure, Rigid
 from scenemime.report.simplify import joined
 from scenemime.rotations import from_quat
 from scenemime.scene.mesh import Mesh
-from scenemime.sim.character import character_spec
+
+_GEOM = mujoco.mjtGeom
+_SOLIDS = {
+    _GEOM.mjGEOM_BOX: lambda size: creation.box(2 * size),
+    _GEOM.mjGEOM_CAPSULE: lambda size: creation.capsule(2 * size[1], size[0], (20, 20)),
+    _GEOM.mjGEOM_CYLINDER: lambda size: creation.cylinder(size[0], 2 * size[1]),
+    _GEOM.mjGEOM_ELLIPSOID: lambda size: creation.icosphere(2).apply_scale(size),
+    _GEOM.mjGEOM_SPHERE: lambda size: creation.icosphere(2, size[0]),
+}
 
 
 def figure_of(rollout: Rollout) -> Figure:
-    """What the humanoid did."""
-    links = _link_meshes(character_spec(rollout.take.motion.body).compile())
+    """What the character did."""
+    links = link_meshes(rollout.take.world.character.spec().compile())
     states = rollout.links[:, : len(links)]
-    return Rigid("Simulated", links, states[..., :3], states[..., 3:7], FPS)
+    return Rigid("Simulated", links, states[..., :3], states[..., 3:7], rollout.take.rate)
 
 
 def error_of(rollout: Rollout, start: float) -> Curve:
-    """The mean distance of the humanoid's joints from the motion's, which is what decides failure."""
+    """The mean distance of the character's joints from the motion's, which is what decides failure."""
     frames, bodies = len(rollout.links), rollout.reference.shape[1]
     distances = np.linalg.norm(rollout.links[:, :bodies, :3] - rollout.reference[:frames], axis=-1).mean(1)
-    return Curve("Humanoid from the motion", start + np.arange(frames) / FPS, 1000 * distances)
+    return Curve("Humanoid from the motion", start + np.arange(frames) / rollout.take.rate, 1000 * distances)
 
 
-def _link_meshes(model: mujoco.MjModel) -> list[Mesh]:
-    geoms = [model.geom(index) for index in range(model.ngeom)]
-    return [joined([_mesh(geom) for geom in geoms if geom.bodyid == body]) for body in range(1, model.nbody)]
+def link_meshes(model: mujoco.MjModel) -> list[Mesh]:
+    """For each body but the world, its geoms as one mesh in its own frame."""
+    owned = (np.flatnonzero(model.geom_bodyid == body).tolist() for body in range(1, model.nbody))
+    return [joined([_mesh(model, geom) for geom in geoms]) for geoms in owned]
 
 
-def _mesh(geom: "mujoco._structs._MjModelGeomViews") -> Mesh:
-    capsule = partial(trimesh.creation.capsule, 2 * geom.size[1], geom.size[0], (12, 16))
-    solid = trimesh.creation.box(2 * geom.size) if geom.type == mujoco.mjtGeom.mjGEOM_BOX else capsule()
-    mesh = Mesh(solid.vertices, solid.faces, np.full(solid.vertices.shape, SIMULATED, np.uint8))
-    return mesh.moved(rigid(from_quat(geom.quat), geom.pos))
+def _mesh(model: mujoco.MjModel, geom: int) -> Mesh:
+    if (kind := _GEOM(model.geom_type[geom])) == _GEOM.mjGEOM_MESH:
+        mesh = model.geom_dataid[geom]
+        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+    else:
+        solid = _SOLIDS[kind](model.geom_size[geom])
+        vertices, faces = solid.vertices, solid.faces
+    placement = rigid(from_quat(model.geom_quat[geom]), model.geom_pos[geom])
+    return Mesh(vertices, faces, np.full(vertices.shape, SIMULATED, np.uint8)).moved(placement)

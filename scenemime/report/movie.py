@@ -21,7 +21,7 @@ from scenemime.scene.surface import normals_and_areas
 from scenemime.storage import atomic
 from scenemime.workspace import ScenePaths
 
-FORMATS = {".gif": (10, 288), ".mp4": (30, 480)}
+FORMATS = {".gif": (10, 240), ".mp4": (30, 360)}
 """Frames per second and height, by the file's ending."""
 MAX_SECONDS = 60
 _ELEVATION, _SIDES = np.radians(20), 12
@@ -61,7 +61,7 @@ def write_movie(
 
     with atomic(path) as draft:
         if path.suffix.lower() == ".gif":
-            _write_gif(draft, list(frames()), fps)
+            draft.write_bytes(video.encode_gif(list(frames()), fps))
         else:
             draft.write_bytes(video.encode(frames(), Fraction(fps), preset="veryfast", crf="21"))
 
@@ -80,8 +80,7 @@ def _panels(
         markers = [marker for marker in performance.markers if marker.start <= performance.start + time <= marker.end]
         panels = []
         for figure, rig in zip(performance.figures, rigs, strict=True):
-            mesh = rig.posed(time)
-            rgb = camera.draw(mesh, camera.shadow(mesh, backdrop)).rgb.astype(np.uint8)
+            rgb = camera.draw(rig.posed(time), backdrop, shadow=True).rgb
             for marker in markers:
                 cv2.circle(rgb, camera.pixels(np.array([marker.position]))[0].astype(int), 9, _MARKER, -1)
             panels.append(_labelled(cv2.resize(rgb, (height, height), interpolation=cv2.INTER_AREA), figure.label))
@@ -121,11 +120,9 @@ def _screen(footage: Footage, rig: Rig, start: float, times: np.ndarray, height:
     for index in np.minimum(np.rint(times * footage.fps).astype(int), len(footage.times) - 1):
         if index > reached:
             rgb, reached = next(islice(pictures, index - reached - 1, None)), index
-            behind = Picture(rgb.astype(float), np.full(rgb.shape[:2], np.inf))
-            drawn = Camera(footage.projections[index], size).draw(
-                rig.posed(footage.times[index] - start), behind, 1, 0.7
-            )
-        yield _labelled(drawn.rgb.astype(np.uint8), footage.label)
+            body = rig.posed(footage.times[index] - start)
+            drawn = Camera(footage.projections[index], size).draw(body, Picture.flat(rgb), opacity=0.45)
+        yield _labelled(drawn.rgb, footage.label)
 
 
 def _stacked(pictures: list[np.ndarray], height: int) -> np.ndarray:
@@ -139,15 +136,8 @@ def _stacked(pictures: list[np.ndarray], height: int) -> np.ndarray:
 
 
 def _labelled(rgb: np.ndarray, label: str) -> np.ndarray:
-    pen, font = ImageDraw.Draw(image := Image.fromarray(rgb)), ImageFont.load_default(13)
-    pen.rounded_rectangle((5, 5, 15 + pen.textlength(label, font), 23), 4, (24, 28, 36))
-    pen.text((10, 6), label, "white", font)
+    pen, font = ImageDraw.Draw(image := Image.fromarray(rgb)), ImageFont.load_default(11)
+    pen.rounded_rectangle((4, 4, 12 + pen.textlength(label, font), 19), 4, (24, 28, 36))
+    pen.text((8, 5), label, "white", font)
     pen.line((0, 0, 0, image.height), "white")
     return np.asarray(image)
-
-
-def _write_gif(path: Path, frames: list[np.ndarray], fps: int) -> None:
-    """With one palette and no dither, what stands still is stored only once."""
-    palette = Image.fromarray(np.vstack(frames[:: len(frames) // 8 + 1])).quantize(127, Image.Quantize.MAXCOVERAGE, 3)
-    first, *rest = (Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=1000 // fps, loop=0, optimize=True)

@@ -1,6 +1,7 @@
 """Pictures of a room and of figures in it, ray cast on the CPU so that they need no display."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from scenemime.scene.surface import normals_and_areas
 
 _FIELD_OF_VIEW = np.radians(32)
 _BACKGROUND, _FLOOR = 236, (208, 220)
-_SHADOW_SLANT, _SHADOW_HEIGHT, _SHADOW_LIGHT = np.array([0.25, 0.15, 1.0]), 0.02, 0.72
+_TO_LAMP, _SHADOW_LIGHT = np.array([0.25, 0.15, 1.0]), 0.72
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +20,14 @@ class Picture:
     """What a camera sees."""
 
     rgb: np.ndarray
-    """(H, W, 3) float, from 0 to 255."""
+    """(H, W, 3) uint8."""
     depth: np.ndarray
     """(H, W)"""
+
+    @classmethod
+    def flat(cls, rgb: np.ndarray) -> "Picture":
+        """A picture that lies behind everything."""
+        return cls(rgb, np.full(rgb.shape[:2], np.inf, np.float32))
 
 
 class Camera:
@@ -51,51 +57,56 @@ class Camera:
 
     def floor(self) -> Picture:
         """A chequered floor that fades into the distance, and hides nothing."""
-        ground = self.eye[:2] - self._directions[..., :2] * self.eye[2] / np.minimum(self._directions[..., 2:], -1e-6)
+        ground = self.eye[:2] + self._directions[..., :2] * self._floor_depth[..., None]
         squares = np.take(_FLOOR, np.floor(ground).sum(-1).astype(int) % 2)
         fade = np.clip(np.linalg.norm(ground - self.eye[:2], axis=-1) / (8 * self.eye[2]) - 0.4, 0, 1)
-        return Picture(np.dstack([squares + fade * (_BACKGROUND - squares)] * 3), np.full(squares.shape, np.inf))
+        return Picture.flat(np.dstack([squares + fade * (_BACKGROUND - squares)] * 3).astype(np.uint8))
 
-    def draw(self, mesh: Mesh, behind: Picture, relief: float = 1.0, opacity: float = 1.0) -> Picture:
+    def draw(self, mesh: Mesh, behind: Picture, relief: float = 1, opacity: float = 1, shadow: bool = False) -> Picture:
         """A mesh over another picture. `relief` says how much to shade it."""
-        seen, depth, faces, weights = self._cast(mesh.vertices, mesh.faces, behind)
-        facets = normals_and_areas(mesh.vertices[mesh.faces])[0]
-        rounded = np.stack([np.bincount(mesh.faces.ravel(), np.repeat(k, 3), len(mesh.vertices)) for k in facets.T], 1)
-        normals = unit(np.einsum("nk,nkc->nc", weights, unit(rounded)[mesh.faces[faces]]))
-        normals = np.where((normals * facets[faces]).sum(1, keepdims=True) > 0.8, normals, facets[faces])
-        lamp = unit(_SHADOW_SLANT - unit(self._directions[seen]))
-        light = 0.46 + 0.1 * normals[:, 2] + 0.55 * (normals * lamp).sum(1).clip(0)
-        colours = (
-            np.einsum("nk,nkc->nc", weights, mesh.colours[mesh.faces[faces]]) * (1 + relief * (light - 1))[:, None]
-        )
+        scene = open3d().t.geometry.RaycastingScene()
+        scene.add_triangles(mesh.vertices.astype(np.float32), mesh.faces.astype(np.uint32))
         picture = Picture(behind.rgb.copy(), behind.depth.copy())
-        picture.rgb[seen] += opacity * (colours.clip(0, 255) - behind.rgb[seen])
-        picture.depth[seen] = depth
+        window = self._window(mesh.vertices)
+        if shadow:
+            shaded = self._window(np.vstack([mesh.vertices, mesh.vertices - mesh.vertices[:, 2:] * _TO_LAMP]))
+            depth = np.minimum(behind.depth[shaded], self._floor_depth[shaded])[..., None]
+            dark = scene.test_occlusions(_rays(self.eye + depth * self._directions[shaded], _TO_LAMP)).numpy()
+            picture.rgb[shaded][dark] = behind.rgb[shaded][dark] * _SHADOW_LIGHT
+        hits = {
+            name: found.numpy() for name, found in scene.cast_rays(_rays(self.eye, self._directions[window])).items()
+        }
+        seen = hits["t_hit"] < behind.depth[window]
+        colours = _shade(
+            mesh, hits["primitive_ids"][seen], hits["primitive_uvs"][seen], self._directions[window][seen], relief
+        )
+        picture.rgb[window][seen] = opacity * colours + (1 - opacity) * behind.rgb[window][seen]
+        picture.depth[window][seen] = hits["t_hit"][seen]
         return picture
 
-    def shadow(self, mesh: Mesh, behind: Picture) -> Picture:
-        """A picture with a mesh's shadow on its floor."""
-        flat = mesh.vertices - (mesh.vertices[:, 2:] - _SHADOW_HEIGHT) * _SHADOW_SLANT
-        rgb = behind.rgb.copy()
-        rgb[self._cast(flat, mesh.faces, behind)[0]] *= _SHADOW_LIGHT
-        return Picture(rgb, behind.depth)
+    @cached_property
+    def _floor_depth(self) -> np.ndarray:
+        return -self.eye[2] / np.minimum(self._directions[..., 2], -1e-6)
 
-    def _cast(
-        self, vertices: np.ndarray, faces: np.ndarray, behind: Picture
-    ) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
-        """The rows and columns that show a surface, and for each its depth, face and weights of the corners."""
-        pixels = self.pixels(vertices)
+    def _window(self, points: np.ndarray) -> tuple[slice, slice]:
+        """The rows and columns within which points appear."""
+        pixels = self.pixels(points)
         low, high = np.clip([pixels.min(0), pixels.max(0) + 1], 0, np.subtract(self.size, 1)).astype(int)
-        window = np.s_[low[1] : high[1] + 1, low[0] : high[0] + 1]
-        scene = open3d().t.geometry.RaycastingScene()
-        scene.add_triangles(vertices.astype(np.float32), faces.astype(np.uint32))
-        rays = np.dstack(np.broadcast_arrays(self.eye, self._directions[window])).astype(np.float32)
-        hits = {name: tensor.numpy() for name, tensor in scene.cast_rays(rays).items()}
-        hit = hits["t_hit"] < behind.depth[window]
-        (rows, columns), uv = np.nonzero(hit), hits["primitive_uvs"][hit]
-        return (
-            (rows + low[1], columns + low[0]),
-            hits["t_hit"][hit],
-            hits["primitive_ids"][hit],
-            np.c_[1 - uv.sum(1), uv],
-        )
+        return slice(low[1], high[1] + 1), slice(low[0], high[0] + 1)
+
+
+def _rays(origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    return np.concatenate(np.broadcast_arrays(origins, directions), -1, dtype=np.float32)
+
+
+def _shade(mesh: Mesh, faces: np.ndarray, uv: np.ndarray, directions: np.ndarray, relief: float) -> np.ndarray:
+    """The colours (n, 3) where rays meet faces, lit as in the viewer: smooth where round, and flat at creases."""
+    corners, weights = mesh.faces[faces], np.c_[1 - uv.sum(1), uv]
+    facets, areas = normals_and_areas(mesh.vertices[mesh.faces])
+    shares = np.repeat(np.c_[facets * areas[:, None], areas], 3, 0)
+    sums = np.stack([np.bincount(mesh.faces.ravel(), column, len(mesh.vertices)) for column in shares.T], 1)
+    rounded = np.einsum("nk,nkc->nc", weights, (sums[:, :3] / (sums[:, 3:] + 1e-20))[corners])
+    normals = np.where((rounded * facets[faces]).sum(1, keepdims=True) > 0.82, unit(rounded), facets[faces])
+    light = 0.46 + 0.1 * normals[:, 2] + 0.55 * (normals * unit(_TO_LAMP - unit(directions))).sum(1).clip(0)
+    colours = 255 * (np.einsum("nk,nkc->nc", weights, mesh.colours[corners]).clip(0) / 255) ** 0.85
+    return (colours * (1 + relief * (light - 1))[:, None]).clip(0, 255)

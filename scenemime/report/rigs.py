@@ -49,7 +49,7 @@ class Rig:
         frame = int(np.clip(round(seconds * self.fps), 0, len(self.positions) - 1))
         turns = from_quat(self.rotations[frame])
         shifts = self.positions[frame] - rotate(turns, self.pivots)
-        blended = np.einsum("vk,vkij->vij", self.weights, np.dstack([turns, shifts])[self.bones])
+        blended = (self.weights[:, None] @ np.dstack([turns, shifts]).reshape(-1, 12)[self.bones]).reshape(-1, 3, 4)
         return Mesh(rotate(blended[..., :3], self.mesh.vertices) + blended[..., 3], self.mesh.faces, self.mesh.colours)
 
 

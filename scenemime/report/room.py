@@ -9,14 +9,14 @@ from scipy.spatial import ConvexHull, KDTree
 from scenemime.report.simplify import joined, simplify
 from scenemime.scene.collision import read_collision
 from scenemime.scene.mesh import Mesh
-from scenemime.scene.surface import cell_ids, normals_and_areas
+from scenemime.scene.surface import FLOOR_NOISE, cell_ids, normals_and_areas
 from scenemime.storage import load_arrays
 from scenemime.workspace import ScenePaths
 
-MAX_VERTICES = 130_000
+MAX_VERTICES = 180_000
 MAX_SHAPES = 4000
 """Of more collision shapes, those nearest to the people are shown."""
-_COARSER_AT = (2.5, 6.0)
+_COARSER_AT = (1.2, 4.0, 8.0)
 """The mesh's cells double in size at each of these distances from where people go, in metres."""
 
 
@@ -36,13 +36,14 @@ def load_room(scene: ScenePaths, visited: np.ndarray) -> Room | None:
     if not scene.mesh.exists():
         return None
     mesh, hulls = Mesh.load(scene.mesh), read_collision(scene.collision) if scene.collision.exists() else []
-    coarseness = 2 ** np.digitize(_distances(mesh.vertices, visited), _COARSER_AT)
+    levels = np.digitize(_distances(mesh.vertices, visited), _COARSER_AT)
+    coarseness = 2 ** np.maximum(levels, mesh.vertices[:, 2] < FLOOR_NOISE)  # the floor has no thin parts to lose
     nearest = np.argsort(_distances(np.reshape([hull.mean(0) for hull in hulls], (-1, 3)), visited))[:MAX_SHAPES]
-    scan = load_arrays(scene.cameras, "cam_to_world")["cam_to_world"][:, :3, 3] if scene.cameras.exists() else []
+    scan = load_arrays(scene.cameras, "cam_to_world")["cam_to_world"] if scene.cameras.exists() else np.empty((0, 4, 4))
     return Room(
         simplify(mesh, MAX_VERTICES, coarseness),
         joined([_solid(hulls[index], index) for index in nearest]),
-        np.reshape(scan, (-1, 3)),
+        scan[:, :3, 3],
     )
 
 

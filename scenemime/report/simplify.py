@@ -5,8 +5,8 @@ import numpy as np
 from scenemime.scene.mesh import Mesh
 from scenemime.scene.surface import cell_ids
 
-_FINEST = 1 / 1000
-"""The first cell that is tried, as a share of the mesh's extent."""
+_FIRST_CELL = 0.01
+"""In metres. A small mesh starts with a thousandth of its extent."""
 
 
 def simplify(mesh: Mesh, most: int, coarseness: np.ndarray | float = 1.0) -> Mesh:
@@ -17,7 +17,7 @@ def simplify(mesh: Mesh, most: int, coarseness: np.ndarray | float = 1.0) -> Mes
     if len(mesh.vertices) <= most:
         return mesh
     coarseness = np.broadcast_to(coarseness, len(mesh.vertices))[:, None]
-    cell = _FINEST * float(np.ptp(np.percentile(mesh.vertices[::17], [1, 99], axis=0), axis=0).max()) + 1e-6
+    cell = min(_FIRST_CELL, float(np.ptp(mesh.vertices, axis=0).max()) / 1000 + 1e-9)
     while True:
         cells = cell_ids(np.c_[coarseness, np.floor(mesh.vertices / (cell * coarseness))])
         if (count := int(cells.max()) + 1) <= most:

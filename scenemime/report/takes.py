@@ -73,7 +73,7 @@ def performances_of(
 
 def _captured(take: TakePaths, motion: Motion, phones: Mapping[str, Path], fps: Fraction) -> Performance:
     body, paths, footage, errors = motion.body, {}, [], []
-    calibrated = sorted(path.stem for path in take.cameras("any").parent.glob("[!.]*.npz"))
+    calibrated = [phone for phone in take.phones() if take.cameras(phone).exists()]
     for phone, colour in zip(calibrated, cycle(PALETTE), strict=False):
         label, cameras = f"Phone {phone}", Cameras.load(take.cameras(phone))
         paths[label] = cameras.cam_to_world[:, :3, 3]

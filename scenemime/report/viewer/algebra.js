@@ -40,14 +40,18 @@ function clipMatrix(camera, near = 0.1, far = 500) {
   return [0, 1, 2, 3].flatMap((column) => [x[column], y[column], z[column], w[column]]);
 }
 
-/** The normal at each vertex of a flat array, weighted by the areas of the faces around it. */
+/** At each vertex of a flat array, the mean by area of its faces' normals. At a corner it is shorter than 1. */
 function vertexNormals(vertices, faces) {
   const normals = new Float32Array(vertices.length);
+  const areas = new Float32Array(vertices.length / 3);
   const corner = (at) => [vertices[3 * faces[at]], vertices[3 * faces[at] + 1], vertices[3 * faces[at] + 2]];
   for (let at = 0; at < faces.length; at += 3) {
     const first = corner(at);
     const normal = cross(subtract(corner(at + 1), first), subtract(corner(at + 2), first));
-    for (let k = 0; k < 9; k++) normals[3 * faces[at + Math.floor(k / 3)] + (k % 3)] += normal[k % 3];
+    for (let k = at; k < at + 3; k++) {
+      areas[faces[k]] += Math.sqrt(dot(normal, normal));
+      for (let axis = 0; axis < 3; axis++) normals[3 * faces[k] + axis] += normal[axis];
+    }
   }
-  return normals;
+  return normals.map((value, at) => value / (areas[Math.floor(at / 3)] || 1));
 }

@@ -5,9 +5,14 @@ const MARGIN = { left: 38, right: 12, top: 8, bottom: 22 };
 /** Round numbers from `low` to `high`, at most about `count`. */
 function ticks(low, high, count) {
   const rough = (high - low) / count;
-  const step = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(rough))).find((size) => size >= rough);
+  const step = [1, 2, 5, 10]
+    .map((factor) => factor * 10 ** Math.floor(Math.log10(rough)))
+    .find((size) => size >= rough);
   const first = Math.ceil(low / step - 1e-9);
-  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => +((first + k) * step).toPrecision(10));
+  return Array.from(
+    { length: Math.floor(high / step + 1e-9) - first + 1 },
+    (_, k) => +((first + k) * step).toPrecision(10),
+  );
 }
 
 class Chart {
@@ -30,7 +35,8 @@ class Chart {
   /** The x under a pointer. */
   valueAt(event) {
     const [low, high] = this.range;
-    const share = (event.clientX - this.plot.getBoundingClientRect().left - this.left(low)) / (this.left(high) - this.left(low));
+    const share =
+      (event.clientX - this.plot.getBoundingClientRect().left - this.left(low)) / (this.left(high) - this.left(low));
     return low + clamp(share, 0, 1) * (high - low);
   }
 
@@ -60,7 +66,9 @@ class Chart {
       this.add("text", { x: this.left(x), y: bottom + 16, "text-anchor": "middle" }, x + this.unit);
     }
     for (const { points, colour } of this.curves) {
-      const steps = points.map(([x, y], k) => (y === null ? "" : `${k && points[k - 1][1] !== null ? "L" : "M"}${this.left(x)} ${height(y)}`));
+      const steps = points.map(([x, y], k) =>
+        y === null ? "" : `${k && points[k - 1][1] !== null ? "L" : "M"}${this.left(x)} ${height(y)}`,
+      );
       this.add("path", { class: "curve", stroke: `rgb(${colour})`, d: steps.join("") });
       for (const [x, y] of this.dots && points.length < 40 ? points : []) {
         if (y !== null) this.add("circle", { cx: this.left(x), cy: height(y), r: 3, fill: `rgb(${colour})` });

@@ -11,7 +11,11 @@ function element(name, properties = {}, colour = null) {
 
 /** A button that switches something on and off. */
 function toggle(label, on, changed, colour = null) {
-  const button = element("button", { type: "button", className: colour ? "chip keyed" : "chip", textContent: label }, colour);
+  const button = element(
+    "button",
+    { type: "button", className: colour ? "chip keyed" : "chip", textContent: label },
+    colour,
+  );
   button.setAttribute("aria-pressed", on);
   button.onclick = () => {
     button.setAttribute("aria-pressed", (on = !on));
@@ -23,6 +27,8 @@ function toggle(label, on, changed, colour = null) {
 /** A legend for things that have a label and a colour. */
 function legend(entries) {
   const made = element("div", { className: "legend" });
-  made.append(...entries.map(({ label, colour }) => element("span", { className: "keyed", textContent: label }, colour)));
+  made.append(
+    ...entries.map(({ label, colour }) => element("span", { className: "keyed", textContent: label }, colour)),
+  );
   return made;
 }

@@ -15,7 +15,10 @@ class Figure {
   sample(table, size, bone, seconds) {
     const frame = clamp(seconds * this.rig.fps, 0, this.frames - 1);
     const [before, after] = [Math.floor(frame), Math.ceil(frame)].map((row) => (row * this.boneCount + bone) * size);
-    return Array.from({ length: size }, (_, k) => table[before + k] + (frame % 1) * (table[after + k] - table[before + k]));
+    return Array.from(
+      { length: size },
+      (_, k) => table[before + k] + (frame % 1) * (table[after + k] - table[before + k]),
+    );
   }
 
   rootAt(seconds) {

@@ -5,7 +5,7 @@ const MAX_DRIFT = 0.25; // seconds by which a playing video may be off before it
 const pictureAt = (footage, seconds) => clamp(Math.round(seconds * footage.fps), 0, footage.times.length - 1);
 const pictureCamera = (footage, picture) => footage.projections.slice(12 * picture, 12 * picture + 12);
 
-/** One phone. The body is posed for the picture that is on the screen, so a video that lags still fits it. */
+/** One phone. Picture and body go onto one canvas together, so the body fits a video that lags as well. */
 class Screen {
   constructor(footage, colour, paint) {
     const [width, height] = footage.size;
@@ -14,19 +14,29 @@ class Screen {
     this.canvas = element("canvas", { width, height });
     this.element = element("figure");
     this.element.style.setProperty("--aspect", width / height);
-    this.element.append(this.video, this.canvas, element("figcaption", { className: "keyed", textContent: footage.label }, colour));
+    this.element.append(
+      this.video,
+      this.canvas,
+      element("figcaption", { className: "keyed", textContent: footage.label }, colour),
+    );
     Object.assign(this, { footage, jumped: -Infinity, refused: false });
     const shown = (picture) => {
       this.canvas.dataset.picture = picture;
-      paint(footage, picture, this.canvas);
+      paint(this, picture);
+    };
+    const settled = () => {
+      const { paused, seeking, currentTime } = this.video;
+      if (paused && !seeking) shown(pictureAt(footage, currentTime - 0.5 / footage.fps));
     };
     const presented = (_, { mediaTime }) => {
       if (!this.video.src) return;
-      shown(pictureAt(footage, mediaTime));
+      if (this.video.paused)
+        settled(); // a report of an earlier picture may come after the seek has ended
+      else shown(pictureAt(footage, mediaTime));
       this.video.requestVideoFrameCallback(presented);
     };
     this.video.requestVideoFrameCallback(presented);
-    this.video.onseeked = () => this.video.paused && shown(pictureAt(footage, this.video.currentTime - 0.5 / footage.fps));
+    this.video.onseeked = this.video.onloadeddata = this.video.onpause = settled;
   }
 
   /** `speed` is 0 while the timeline stands. A video that may not play, as in iOS's low power mode, is stepped. */
@@ -35,7 +45,8 @@ class Screen {
     const middle = (pictureAt(footage, seconds) + 0.5) / footage.fps;
     if (!speed || this.refused) {
       video.pause();
-      if (Math.abs(video.currentTime - middle) > 0.1 / footage.fps && !(speed && video.seeking)) video.currentTime = middle;
+      if (Math.abs(video.currentTime - middle) > 0.1 / footage.fps && !(speed && video.seeking))
+        video.currentTime = middle;
       return;
     }
     const wanted = seconds + 0.5 / footage.fps;
@@ -50,6 +61,7 @@ class Screen {
 
   release() {
     const source = this.video.src;
+    this.video.onseeked = this.video.onloadeddata = this.video.onpause = null;
     this.video.removeAttribute("src");
     this.video.load();
     URL.revokeObjectURL(source);
@@ -76,13 +88,17 @@ class Screens {
     this.holder.replaceChildren(...this.screens.map((screen) => screen.element));
   }
 
-  paint(footage, picture, canvas) {
+  paint({ footage, video, canvas }, picture) {
     const camera = pictureCamera(footage, picture);
     beginFrame(this.gl, canvas.width, canvas.height);
     this.figure.moveTo(footage.times[picture] - this.start);
-    this.figure.drawTranslucent(this.shader, { camera: clipMatrix(camera), eye: unproject(camera, 0, 0, 0), opacity: 0.5 });
+    this.figure.drawTranslucent(this.shader, {
+      camera: clipMatrix(camera),
+      eye: unproject(camera, 0, 0, 0),
+      opacity: 0.5,
+    });
     const context = canvas.getContext("2d");
-    context.clearRect(0, 0, canvas.width, canvas.height);
+    context.drawImage(video, 0, 0, canvas.width, canvas.height);
     context.drawImage(this.gl.canvas, 0, 0);
   }
 

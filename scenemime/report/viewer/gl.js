@@ -26,7 +26,10 @@ function beginFrame(gl, width, height) {
 /** Compile a shader of shaders.js. Returns a function that draws a Geometry with it, given its uniforms. */
 function compile(gl, { vertex, fragment }) {
   const program = gl.createProgram();
-  for (const [kind, source] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
+  for (const [kind, source] of [
+    [gl.VERTEX_SHADER, vertex],
+    [gl.FRAGMENT_SHADER, fragment],
+  ]) {
     const shader = gl.createShader(kind);
     gl.shaderSource(shader, `#version 300 es\nprecision highp float;\n${source}`);
     gl.compileShader(shader);

@@ -34,9 +34,10 @@ class Viewer {
       ...stage.figures.map((figure) => switchFor(figure.rig.label, figure, "shown", figure.rig.colour)),
       stage.shapes && switchFor("Collision shapes", stage.switches, "shapes"),
       (stage.scan || stage.paths.length) && switchFor("Phone paths", stage.switches, "phones"),
-      stage.room && stage.figures.length && toggle("Whole room", false, (on) => stage.overview(on)),
     ];
     byId("switches").replaceChildren(...switches.filter(Boolean));
+    if (stage.room && stage.figures.length)
+      byId("overview").replaceChildren(toggle("Whole room", false, (on) => stage.overview(on)));
   }
 
   /** Runs once for each refresh of the screen. */

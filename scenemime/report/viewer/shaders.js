@@ -9,8 +9,7 @@ const SURFACE = `
   vec3 surfaceNormal() {
     vec3 facet = normalize(cross(dFdx(place), dFdy(place)));
     facet *= sign(dot(facet, eye - place));
-    vec3 rounded = normalize(normal + 1e-4 * facet);
-    return normalize(mix(facet, rounded, smoothstep(0.72, 0.86, dot(facet, rounded))));
+    return normalize(mix(facet, normal, smoothstep(0.78, 0.86, dot(facet, normal))));
   }
 
   float light(vec3 n) {
@@ -24,7 +23,7 @@ const ROOM = {
     in vec3 vertices, normals, colours;
     out vec3 place, normal, colour;
     void main() {
-      place = vertices, normal = normals / max(length(normals), 1e-12), colour = colours;
+      place = vertices, normal = normals, colour = colours;
       gl_Position = camera * vec4(place, 1);
     }`,
   fragment: `${SURFACE}
@@ -42,14 +41,14 @@ const ROOM = {
       float before = dot(offset, sight) / length(sight);
       if (before < 0.5 || height < 0.06) return false;
       float share = before / length(sight);
-      bool inTheWay = length(offset - share * sight) < 0.75 * (1.0 - share) && height > share * (eye.z - ground) + 0.3;
+      bool inTheWay = length(offset - share * sight) < 0.75 * (1.0 - share) && height > share * (eye.z - ground) - 0.2;
       return inTheWay || height > 1.25;
     }
 
     void main() {
       float lit = mix(1.0, light(surfaceNormal()), relief);
       if (cutAway()) discard;
-      pixel = vec4(colour * lit, 1);
+      pixel = vec4(pow(colour, vec3(0.85)) * lit, 1);  // indoor footage is dark beside the figures
     }`,
 };
 
@@ -66,13 +65,12 @@ const FIGURE = {
     void main() {
       place = normal = vec3(0), colour = colours;
       vec4 shares = weights / dot(weights, vec4(1));
-      vec3 outward = normals / max(length(normals), 1e-12);
       for (int k = 0; k < 4; k++) {
         int bone = int(bones[k]);
         place += shares[k] * (rotate(turns[bone], vertices) + shifts[bone]);
-        normal += shares[k] * rotate(turns[bone], outward);
+        normal += shares[k] * rotate(turns[bone], normals);
       }
-      place = mix(place, vec3(place.xy - place.z * vec2(0.25, 0.15), 0.015), flatten);
+      place = mix(place, vec3(place.xy - place.z * vec2(0.25, 0.15), 0.025), flatten);
       gl_Position = camera * vec4(place, 1);
     }`,
   fragment: `${SURFACE}

@@ -11,7 +11,12 @@ class Stage {
     Object.assign(this, { gl, canvas, labels, room, palette, figures: [], paths: [], performance: null });
     this.switches = { shapes: false, phones: false };
     this.orbit = new Orbit(canvas, changed);
-    this.shaders = { room: compile(gl, ROOM), figure: compile(gl, FIGURE), floor: compile(gl, FLOOR), line: compile(gl, LINE) };
+    this.shaders = {
+      room: compile(gl, ROOM),
+      figure: compile(gl, FIGURE),
+      floor: compile(gl, FLOOR),
+      line: compile(gl, LINE),
+    };
     this.floor = new Geometry(gl, SQUARE);
     this.mesh = room && new Geometry(gl, room.mesh);
     this.shapes = room?.shapes && new Geometry(gl, room.shapes);
@@ -45,7 +50,10 @@ class Stage {
     const { eye, camera } = this.orbit.view();
     const values = { eye, camera: clipMatrix(camera, Math.max(0.1, this.orbit.distance / 50)) };
     const sharpness = Math.min(devicePixelRatio, 2);
-    beginFrame(this.gl, ...[this.canvas.clientWidth, this.canvas.clientHeight].map((side) => Math.round(side * sharpness)));
+    beginFrame(
+      this.gl,
+      ...[this.canvas.clientWidth, this.canvas.clientHeight].map((side) => Math.round(side * sharpness)),
+    );
     const floor = { ...values, centre: this.orbit.centre, reach: Math.max(8, this.orbit.distance) };
     this.shaders.floor(this.floor, floor, { depthWrite: false });
     if (this.room) {
@@ -55,7 +63,10 @@ class Stage {
     }
     this.drawFigures(shown, values);
     const lines = { ...values, width: 2 * this.orbit.pixelAngle() };
-    const tags = [...(this.switches.phones ? this.drawPhones(seconds, lines) : []), ...this.drawMarkers(seconds, lines)];
+    const tags = [
+      ...(this.switches.phones ? this.drawPhones(seconds, lines) : []),
+      ...this.drawMarkers(seconds, lines),
+    ];
     this.placeTags(tags, camera);
   }
 
@@ -75,10 +86,15 @@ class Stage {
     gl.enable(gl.STENCIL_TEST);
     gl.stencilOp(gl.KEEP, gl.KEEP, gl.REPLACE);
     gl.stencilFunc(gl.NOTEQUAL, 1, 255);
-    for (const figure of shown) figure.draw(shader, { ...values, flatten: 1, tint: [0, 0, 0, 0.25] }, { depthWrite: false });
+    for (const figure of shown)
+      figure.draw(shader, { ...values, flatten: 1, tint: [0, 0, 0, 0.25] }, { depthWrite: false });
     gl.stencilFunc(gl.NOTEQUAL, 2, 255);
     for (const figure of this.room ? shown : []) {
-      figure.draw(shader, { ...values, tint: tintOf(figure.rig.colour, 0.35) }, { depthTest: gl.GREATER, depthWrite: false });
+      figure.draw(
+        shader,
+        { ...values, tint: tintOf(figure.rig.colour, 0.35) },
+        { depthTest: gl.GREATER, depthWrite: false },
+      );
     }
     gl.disable(gl.STENCIL_TEST);
     const ghost = shown.length > 1 ? shown.find((figure) => figure.rig.skinned) : null;
@@ -99,7 +115,12 @@ class Stage {
       const position = camera ? unproject(camera, 0, 0, 0) : points.slice(0, 3);
       this.shaders.line(this.paths[number], { ...values, tint: tintOf(colour, 1) });
       if (camera) {
-        const [a, b, c, d] = [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([x, y]) => unproject(camera, x, y, 0.3));
+        const [a, b, c, d] = [
+          [-1, -1],
+          [1, -1],
+          [1, 1],
+          [-1, 1],
+        ].map(([x, y]) => unproject(camera, x, y, 0.3));
         this.drawLine([a, b, c, d, a, position, b, c, position, d].flat(), colour, values);
       }
       tags.push({ label, position, colour });
@@ -110,7 +131,8 @@ class Stage {
   drawMarkers(seconds, values) {
     const now = this.performance?.start + seconds;
     const markers = this.performance?.markers.filter(({ start, end }) => start <= now && now <= end) ?? [];
-    for (const { position } of markers) this.drawLine([...position, position[0], position[1], 0], MARKER_COLOUR, values);
+    for (const { position } of markers)
+      this.drawLine([...position, position[0], position[1], 0], MARKER_COLOUR, values);
     return markers.map((marker) => ({ ...marker, colour: MARKER_COLOUR }));
   }
 

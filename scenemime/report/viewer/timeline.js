@@ -51,7 +51,10 @@ class Timeline {
     const kinds = [...new Set(spans.map((span) => span.label))].map((label) => {
       const all = spans.filter((span) => span.label === label);
       const ranges = all.slice(0, 4).map(({ start, end }) => `${start.toFixed(1)}–${end.toFixed(1)} s`);
-      return { label: `${label}: ${ranges.join(", ")}${all.length > 4 ? ", …" : ""}`, colour: SPAN_COLOURS[all[0].severe] };
+      return {
+        label: `${label}: ${ranges.join(", ")}${all.length > 4 ? ", …" : ""}`,
+        colour: SPAN_COLOURS[all[0].severe],
+      };
     });
     byId("span-legend").replaceChildren(...(kinds.length ? [legend(kinds)] : []));
   }
