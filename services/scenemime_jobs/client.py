@@ -55,10 +55,10 @@ class Client:
     def submit(self, capture: Path, options: dict[str, Any], progress: Progress) -> str:
         """Upload what the server lacks of a capture, and return the id of its job, which is started if need be."""
         with open_capture(capture) as found:
-            wanted = {} if options["until"] == "scene" else found.takes
+            wanted = {} if found.scan and options["until"] == "scene" else found.takes
 
             def spec(id_of: Callable[[Path, str], str]) -> JobSpec:
-                scan = id_of(found.scan, "scan")
+                scan = id_of(found.scan, "scan") if found.scan else None
                 takes = {t: {p: id_of(path, f"{t}-{p}") for p, path in phones.items()} for t, phones in wanted.items()}
                 return JobSpec(scan=scan, takes=takes, **options)
 

@@ -13,8 +13,8 @@ class Order:
     stage: str
     spec: dict[str, Any]
     keys: dict[str, str]
-    same_scan: str | None
-    """An earlier job that has made the scene of this scan."""
+    earlier: str | None
+    """A job that has succeeded on the same scan or, if there is none, in the same room. Its results may do."""
 
 
 @dataclass(frozen=True)

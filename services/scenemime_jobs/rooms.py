@@ -60,16 +60,14 @@ class Rooms:
     def start(self, room: str, wanted: RoomJob) -> Job:
         """Queue a job, or return the same one if it is queued or running: both operators may press the button."""
         found = self.get(room)
-        scan = next(iter(_arrived(found.at(None), "the scan")), None)
-        if not scan:
-            raise ConflictError("the room has no scan yet")
-        takes = [] if wanted.until == "scene" else _chosen(found, wanted.takes)
+        scan = next((upload.id for upload in _arrived(found.at(None), "the scan")), None)
+        takes = [] if scan and wanted.until == "scene" else _chosen(found, wanted.takes)
         phones = {
             take.name: {u.phone: u.id for u in _arrived(found.at(take.id), f"take {take.name}")} for take in takes
         }
         adjustments = {take.name: take.adjustment for take in takes if take.adjustment}
-        given = wanted.model_dump() | {"scan": scan.id, "takes": phones, "adjustments": adjustments}
-        return self._jobs.submit(JobSpec(**given), room=room)
+        given = wanted.model_dump() | {"scan": scan, "takes": phones, "adjustments": adjustments}
+        return self._jobs.submit(JobSpec.model_validate(given), room=room)
 
     def delete_take(self, room: str, take: str) -> None:
         """Delete a take with its recordings. The results of earlier jobs stay."""

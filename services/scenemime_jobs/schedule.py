@@ -34,9 +34,10 @@ class Schedule:
             job = task.job
             task.state, task.lease, task.tries, job.state = "running", new_id(), task.tries + 1, "running"
             task.message = Status().message
-            made = select(Job.id).where(Job.scan == job.scan, Job.state == "succeeded", ~Job.deleted)
-            same_scan = session.scalar(made.order_by(Job.number.desc()).limit(1)) if job.scan else None
-            return Order(task.lease, job.id, task.name, job.spec, job.keys, same_scan)
+            alike = Job.scan == job.scan if job.scan else Job.room == job.room
+            made = select(Job.id).where(alike, Job.state == "succeeded", ~Job.deleted).order_by(Job.number.desc())
+            earlier = session.scalar(made.limit(1)) if job.scan or job.room else None
+            return Order(task.lease, job.id, task.name, job.spec, job.keys, earlier)
 
     def beat(self, lease: str, status: Status) -> bool:
         """Keep a lease. Returns whether the work is still wanted."""

@@ -24,7 +24,7 @@ EXPORT = "export"
 NAME_PATTERN = r"^[^./\\\x00-\x1f\x7f][^/\\\x00-\x1f\x7f]*$"
 """One part of a path that is not hidden, so it cannot leave its folder."""
 EXPORTED = [name for name in FORMATS if name != "dataset"]
-"""A data set holds the footage, which never leaves the service."""
+"""A data set needs the recordings, which a job's workspace does not hold."""
 
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=60)]
@@ -117,7 +117,7 @@ class JobSpec(JobOptions):
     """A job starts from recordings, from `motions` or from `workspaces`."""
 
     scan: Id | None = None
-    """The recording of the room."""
+    """The recording of the room. Without it, the room is built from the background of the first take by name."""
     takes: dict[Name, Phones] = Field({}, max_length=MAX_TAKES)
     """The recordings that were filmed in it, by take and then by phone."""
     adjustments: dict[Name, Adjustment] = Field({}, max_length=MAX_TAKES)
@@ -133,10 +133,10 @@ class JobSpec(JobOptions):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if sum(map(bool, (self.scan, self.motions, self.workspaces))) != 1:
-            raise ValueError("give exactly one of scan, motions and workspaces")
-        if (self.takes and not self.scan) or (self.mesh and not self.motions):
-            raise ValueError("takes go with a scan, and a mesh goes with motions")
+        if sum(map(bool, (self.scan or self.takes, self.motions, self.workspaces))) != 1:
+            raise ValueError("give exactly one of recordings (scan and takes), motions and workspaces")
+        if self.mesh and not self.motions:
+            raise ValueError("a mesh goes with motions")
         if self.scan and self.until != "scene" and not self.takes:
             raise ValueError(f"a {self.until} needs takes; for the room alone, set until to scene")
         if (self.motions and self.until == "scene") or (self.workspaces and self.until != "policy"):
@@ -166,9 +166,9 @@ class JobSpec(JobOptions):
             fit={take: adjustment.fit() for take, adjustment in self.adjustments.items()},
             training=self.training(),
         )
-        if self.scan:
+        if self.scan or self.takes:
             takes = {take: {p: paths[phones[p]] for p in sorted(phones)} for take, phones in sorted(self.takes.items())}
-            return pipeline.plan(Capture(paths[self.scan], takes), workspace, settings)
+            return pipeline.plan(Capture(paths[self.scan] if self.scan else None, takes), workspace, settings)
         if self.motions:
             files = {take: paths[upload] for take, upload in self.motions.items()}
             return imports.plan_import(files, paths[self.mesh] if self.mesh else None, workspace, settings)

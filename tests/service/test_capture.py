@@ -83,7 +83,7 @@ def session(browser, lan):
     press(first, "Start")
     first.locator(".stage.running").first.wait_for()
     job = lan.succeeded(first.url.rpartition("/")[2], 330)
-    return SimpleNamespace(page=first, errors=errors, offsets=offsets, job=job["id"])
+    return SimpleNamespace(page=first, errors=errors, offsets=offsets, job=job["id"], room=room)
 
 
 def test_two_phones_go_from_the_qr_code_to_a_playing_result(lan, session):
@@ -92,6 +92,8 @@ def test_two_phones_go_from_the_qr_code_to_a_playing_result(lan, session):
     view.scroll_into_view_if_needed()
     frames = set()
     until(lambda: frames.add(view.get_attribute("data-frame")) or len(frames) >= 3)
+    page.frame_locator("iframe").locator("video").first.wait_for(state="attached")
+    until(lambda: page.frame_locator("iframe").locator("video").first.evaluate("video => video.videoWidth"))
     assert page.evaluate("isSecureContext") is False
     assert len(session.offsets) == 2 and session.offsets[1] > 0
     text = page.locator("main").inner_text()
@@ -100,6 +102,16 @@ def test_two_phones_go_from_the_qr_code_to_a_playing_result(lan, session):
     assert session.errors == []
     page.goto("about:blank")
     until(lambda: lan.offered() == {session.job: ["sit"]})
+
+
+def test_the_room_s_next_job_takes_over_the_scene_and_the_people(lan, session):
+    job = lan.post(f"/v1/rooms/{session.room}/jobs", json={"until": "motion", "takes": ["sit"]})
+    tasks = lan.when(job, lambda state: all(task["state"] == "done" for task in state["tasks"][:5]))["tasks"]
+    lan.cancel_all()
+    assert [(task["name"], task["message"]) for task in tasks[3:5]] == [
+        (f"sit/perception/{p}", "up to date") for p in "ab"
+    ]
+    assert {task["message"] for task in tasks[:3]} == {"up to date"}
 
 
 def test_submit_downloads_a_workspace_in_which_the_command_line_finds_its_work_done(

@@ -65,6 +65,13 @@ def test_a_room_s_job_waits_for_its_uploads_starts_once_and_keeps_the_room(store
             look(gone.id)
 
 
+def test_without_a_scan_the_room_waits_for_the_people_in_its_first_take(store):
+    alone = send(store, "alone")
+    for until in ("scene", "motion"):
+        job = store.rooms.start(alone.room, RoomJob(until=until))
+        assert next(task.needs for task in job.tasks if task.name == "mesh") == ["alone/perception/a"]
+
+
 def test_a_take_s_adjustment_reaches_its_stages_and_offsets_go_with_a_recording(store):
     send(store)
     first, _ = send(store, "sit"), send(store, "sit")

@@ -66,8 +66,8 @@ def run_order(
     files.require_room()
     logging.getLogger("scenemime").addHandler(reporter)
     try:
-        if order.same_scan and (stage.kind == "gpu" or stage.outputs[0].is_relative_to(workspace.scene.root)):
-            _borrow(stage, workspace, order.same_scan, files)
+        if order.earlier and (stage.kind == "gpu" or stage.outputs[0].is_relative_to(workspace.scene.root)):
+            _borrow(stage, workspace, order.earlier, files)
         _pull(stage, workspace, files)
         stage.run(workspace, reporter.progress)
         reporter.finish()

@@ -20,7 +20,9 @@ function scanCard(room) {
     "1. Scan",
     recordingList(recordings, room),
     recordings.every(({ error }) => error) && [
-      hint("One slow lap of the empty room, with a LiDAR app such as Stray Scanner."),
+      hint(
+        "One slow lap of the empty room, with a LiDAR app such as Stray Scanner. You can do without, but then only a take’s background is known.",
+      ),
       button("Upload the scan", () => choose(room), { class: "primary wide" }),
     ],
   );
@@ -79,6 +81,9 @@ function startCard(room) {
           placeholder: "until it is good",
         }),
       ),
+      !["ready", "partial"].includes(states[0]) &&
+        filmed.length > 0 &&
+        hint("With no scan, the room is only what the first take shows of it."),
       states.includes("partial") && hint("A recording has not arrived in full yet."),
       h("button", { class: "primary wide", disabled: !states.includes("ready") }, "Start"),
     ),

@@ -1,5 +1,5 @@
 // Shows one page and keeps it current. A page is {title(data), view(data), load(), live(data)}; the last two may be
-// left out. `load` is asked again every second while `live`, which, unlike a stream, survives a phone's sleep.
+// left out. `load` is repeated while `live`, which, unlike a stream, survives a phone's sleep.
 
 import { signOut, token } from "./api.js";
 import { h, morph } from "./dom.js";
@@ -22,7 +22,7 @@ export function show(next) {
 /** Load the page's data again, and draw it. */
 export async function refresh() {
   clearTimeout(timer);
-  const number = ++loads;
+  const [number, started] = [++loads, performance.now()];
   const [loaded, error] = await Promise.resolve(page.load?.() ?? {}).then(
     (value) => [value, null],
     (cause) => [data, cause],
@@ -34,7 +34,8 @@ export async function refresh() {
   }
   [data, failure] = [error?.status === 404 ? undefined : loaded, error];
   redraw();
-  if (!document.hidden && (error ? error.passing : page.live?.(data))) timer = setTimeout(refresh, POLL_MS);
+  const rest = POLL_MS + (error ? 0 : Math.min(4 * (performance.now() - started), 5000)); // spares a busy server
+  if (!document.hidden && (error ? error.passing : page.live?.(data))) timer = setTimeout(refresh, rest);
 }
 
 /** Say why something that the user asked for was not done, until it is dismissed. Null takes it away. */
