@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from scenemime.errors import InputError
+from scenemime.learn.options import CHECKPOINT_SECONDS
 
 PREFIX = "SCENEMIME_"
 ORIGIN_PATTERN = r"^https?://[A-Za-z0-9._:\[\]-]{1,260}$"
@@ -36,7 +37,7 @@ class Settings(BaseSettings):
     """A task whose worker has sent no heartbeat for this long goes to another."""
     idle_seconds: float = Field(15.0, ge=0)
     """After this long without work a stage's process is ended, which gives its memory and its GPU back."""
-    checkpoint_seconds: float = Field(20.0, gt=0)
+    checkpoint_seconds: float = Field(CHECKPOINT_SECONDS, gt=0, le=86_400)
     """The most training that a killed trainer loses."""
     max_upload_bytes: int = Field(16 << 30, gt=0)
     max_open_uploads: int = Field(1000, gt=0)

@@ -1,6 +1,7 @@
 """What a job is asked to do, and the library's stages that do it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -11,7 +12,7 @@ from scenemime import imports, pipeline
 from scenemime.capture import MAX_TAKES, Capture
 from scenemime.errors import InputError
 from scenemime.export import FORMATS, export
-from scenemime.learn.options import MAX_MINUTES, MAX_RANKS, Sim, TrainSettings
+from scenemime.learn.options import CHECKPOINT_SECONDS, MAX_MINUTES, MAX_RANKS, Sim, TrainSettings
 from scenemime.mocap.stages import MAX_PHONES, CalibrationSettings, FitSettings
 from scenemime.perception.stages import MAX_SECONDS
 from scenemime.stage import Stage
@@ -155,7 +156,9 @@ class JobSpec(JobOptions):
         wanted += [(upload, "motion") for upload in self.motions.values()]
         return [(upload, kind) for upload, kind in wanted if upload]
 
-    def stages(self, job: str, root: Path, keys: dict[str, str]) -> list[Stage]:
+    def stages(
+        self, job: str, root: Path, keys: dict[str, str], checkpoint_seconds: float = CHECKPOINT_SECONDS
+    ) -> list[Stage]:
         """The library's stages, on a file store whose local folder is `root`. `keys` places each upload in it."""
         workspace, paths = Workspace(root / job_key(job)), {upload: root / key for upload, key in keys.items()}
         for take, adjustment in self.adjustments.items():
@@ -164,7 +167,7 @@ class JobSpec(JobOptions):
             self.until,
             calibration={take: adjustment.calibration() for take, adjustment in self.adjustments.items()},
             fit={take: adjustment.fit() for take, adjustment in self.adjustments.items()},
-            training=self.training(),
+            training=replace(self.training(), checkpoint_seconds=checkpoint_seconds),
         )
         if self.scan or self.takes:
             takes = {take: {p: paths[phones[p]] for p in sorted(phones)} for take, phones in sorted(self.takes.items())}

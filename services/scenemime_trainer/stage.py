@@ -7,7 +7,6 @@ from typing import Any
 from scenemime_jobs.errors import UnavailableError
 from scenemime_jobs.files import FileStore
 from scenemime_jobs.helper import serve
-from scenemime_jobs.settings import load_settings
 from scenemime_workers.stage import run_order
 
 from scenemime.workspace import Workspace
@@ -33,7 +32,4 @@ class TrainingObserver:
 
 
 if __name__ == "__main__":
-    from scenemime.learn import phase
-
-    phase.CHECKPOINT_SECONDS = load_settings().checkpoint_seconds
     serve("training", partial(run_order, observer=TrainingObserver))

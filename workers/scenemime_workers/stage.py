@@ -58,9 +58,10 @@ def run_order(
     request: dict[str, Any], report: Report, observer: Callable[[Workspace, FileStore], Observer] | None = None
 ) -> None:
     """Run one stage of one job."""
-    order, files = Order(**request), FileStore(load_settings(), Path(os.environ["TMPDIR"]) / "files")
+    order, settings = Order(**request), load_settings()
+    files = FileStore(settings, Path(os.environ["TMPDIR"]) / "files")
     workspace = Workspace(files.root / job_key(order.job))
-    stages = JobSpec(**order.spec).stages(order.job, files.root, order.keys)
+    stages = JobSpec(**order.spec).stages(order.job, files.root, order.keys, settings.checkpoint_seconds)
     stage = next(stage for stage in stages if stage.name == order.stage)
     reporter = _Reporter(stage.name, files, observer(workspace, files) if observer else dict, report)
     files.require_room()

@@ -72,7 +72,7 @@ function startCard(room) {
       fold(
         "Options",
         h("div", {}, filmed.length > 1 && filmed.map(take)),
-        choice("checkbox", "g1", "g1", false, "Train a Unitree G1", "In place of a humanoid with the person’s body"),
+        choice("checkbox", "g1", "g1", false, "Train a Unitree G1", "It learns from nothing, which takes far longer"),
         field("Train for at most, minutes", {
           type: "number",
           name: "minutes",
