@@ -30,11 +30,14 @@ def import_motions(
     """
     from scenemime.motion.importing import ImportSettings, read_sources, write_take
     from scenemime.motion.phc import is_plain_name
+    from scenemime.robot.table import read_table
 
+    settings = settings or ImportSettings()
     sources = dict[tuple[Path | None, str], "Source"]()
     for path in files:
         progress(0.0, f"reading {path.name}")
-        for source in read_sources(path, settings or ImportSettings(), with_scenes=not mesh):
+        is_table = path.suffix.lower() == ".csv"
+        for source in [read_table(path, settings)] if is_table else read_sources(path, settings, with_scenes=not mesh):
             key = source.placing.scene if source.placing else None, source.name
             if key in sources or not is_plain_name(source.name):
                 raise InputError(f"{path}: the take's name {source.name[:200]!r} is hidden, unusable or given twice")
@@ -53,6 +56,8 @@ def import_motions(
             part, take = portion(progress, 0.5 + done / len(sources) / 2, 1), workspaces[scene].take(name)
             part(0.0, f"retargeting {name}")
             write_take(source.landmarks(), take, workspaces[scene].scene, part)
+            if source.keep:
+                source.keep(take)
             if source.placing and source.placing.kind:
                 save_json(take.labels, {"kind": source.placing.kind})
     return [(workspaces[scene].root / name).relative_to(output).as_posix() for scene, name in sources]

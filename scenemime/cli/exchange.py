@@ -18,10 +18,11 @@ from scenemime.workspace import Workspace
 @click.option("--up", type=click.Choice(["y", "z"]), help="The files' vertical axis. Default: told from the motion.")
 @click.option("--turn", type=float, default=0.0, metavar="DEGREES", help="Turn the motion about the z axis.")
 @click.option("--shift", type=(float, float), default=(0, 0), metavar="X Y", help="Then move it, in metres.")
+@click.option("--quaternion", type=click.Choice(["xyzw", "wxyz"]), help="A CSV's order. Default: told from the motion.")
 @click.option("--mapping", type=PATH, metavar="JSON", help="A pkl's list of scenes. Default: the one beside it.")
 @click.option("--scenes", type=PATH, metavar="DIR", help="A pkl's folder of scenes. Default: the one beside it.")
 def import_(files: tuple[Path, ...], output: Path, mesh: Path | None, turn: float, **placing: Any) -> None:
-    """Make takes of BVH, AMASS npz and ComplexMimic's pkl files.
+    """Make takes of BVH, AMASS npz, G1 CSV and ComplexMimic's pkl files.
 
     A take is named after its file, or after its clip in a pkl.
     """
@@ -39,8 +40,9 @@ def import_(files: tuple[Path, ...], output: Path, mesh: Path | None, turn: floa
 @click.argument("workspace", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--format", required=True, type=click.Choice(list(FORMATS), case_sensitive=False), help="See below.")
 @output_option("The folder for the files.")
-@click.option("--simulated", is_flag=True, help="Write what the simulated humanoid does, as <take>-simulated.")
-@click.option("--policy", help="The policy for --simulated, a folder or `pretrained`. Default: the workspace's.")
+@click.option("--simulated", is_flag=True, help="Write what the policy does in simulation, as <take>-simulated.")
+@click.option("--policy", help="A folder or `pretrained`. Default for --simulated: the workspace's.")
+@click.option("--character", default="g1", help="For a robot's formats: another robot's JSON file.")
 @click.option(
     "--smpl-bones",
     type=click.Choice(["all", "limbs"]),

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from scenemime.errors import InputError
 from scenemime.progress import Progress
 from scenemime.workspace import Workspace
 
 if TYPE_CHECKING:
+    from scenemime.learn.rollouts import Rollout
     from scenemime.motion.motion import Motion
 
 logger = logging.getLogger(__name__)
@@ -28,6 +30,10 @@ class Job:
     """The policy whose motion is wanted; None for the captured motion."""
     smpl_bones: SmplBones = "all"
     """Which of SMPL's bones are made to point as ours do."""
+    character: str = "g1"
+    """The robot of a robot's format, unless there is a policy."""
+    controller: Path | str | None = None
+    """A robot's policy that is itself to be written."""
 
     def motions(self) -> Iterator[tuple[str, "Motion"]]:
         """Each take's motion, with the stem of its files. Reports the progress."""
@@ -52,20 +58,24 @@ class Job:
 
         return {take.name: Motion.load(take.motion) for take in self.workspace.takes()}
 
-    def _simulated(self, policy: Path | str) -> dict[str, "Motion"]:
+    def rollouts(self, policy: Path | str) -> dict[str, "Rollout"]:
+        """What a policy does in each take, by the stem of its files."""
         from scenemime.learn.evaluation import simulate
-        from scenemime.motion.motion import FPS
 
         self.progress(0.0, "simulating")
-        motions = {}
-        for name, rollout in simulate(policy, self.workspace.root).items():
-            motion = motions[f"{name}-simulated"] = rollout.motion()
+        rollouts = simulate(policy, self.workspace.root)
+        for name, rollout in rollouts.items():
             if not rollout.completed:
-                reached, whole = ((len(frames) - 1) / FPS for frames in (motion, rollout.take.motion))
-                logger.warning(
-                    "%s: the humanoid fails after %.1f of %.1f s, and its motion ends there", name, reached, whole
-                )
-        return motions
+                reached, whole = ((count - 1) / rollout.take.rate for count in (len(rollout.qpos), rollout.take.frames))
+                logger.warning("%s: it fails after %.1f of %.1f s, and its motion ends there", name, reached, whole)
+        return {f"{name}-simulated": rollout for name, rollout in rollouts.items()}
+
+    def _simulated(self, policy: Path | str) -> dict[str, "Motion"]:
+        from scenemime.learn.folder import find_policy, robot_of
+
+        if robot_of(find_policy(policy)):
+            raise InputError(f"{policy}: it is a robot's policy; export its motion as g1-csv, beyondmimic or mjlab")
+        return {name: rollout.motion() for name, rollout in self.rollouts(policy).items()}
 
 
 def write_dataset(job: Job) -> list[Path]:

@@ -151,9 +151,9 @@ FINETUNE_MANY = PhaseSettings(
 
 ROBOT = PhaseSettings(
     NetworkSettings((256, 256), (256, 256), height_code=0),
-    PpoSettings(gamma=0.98, lam=0.93, epochs=3, kl=(0.03, 0.008), noise=(0.5, 0.2)),
-    threshold=0.3,
-    pace=15_000_000,
+    PpoSettings(gamma=0.98, lam=0.92, kl=(0.04, 0.01), noise=(0.6, 0.2)),
+    threshold=0.35,
+    pace=10_000_000,
     good_enough_mm=30.0,
 )
 """A robot's MLP, learned under randomisation."""

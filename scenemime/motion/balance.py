@@ -21,8 +21,7 @@ MAX_SHIFT = 0.08
 PROPPED, PROPPED_WHEN_LOW = 0.2, 0.07
 """A body whose weight stays further than this from its feet leans or sits on something, and is left alone."""
 _SLACK = 0.02
-_PENDULUM = 0.095 * FPS**2
-"""The height of the centre of mass over gravity, in frames squared."""
+_CENTRE_HEIGHT = 0.095 * 9.81
 _HANDS = [JOINT[f"{side}_hand"] for side in SIDES]
 
 
@@ -38,23 +37,39 @@ def balance(motion: Motion) -> Motion:
     soles = motion.joints[:, None, ANKLES] + rotate(motion.rotations[:, None, ANKLES], ends[:, None])
     soles = soles.reshape(len(motion), 4, 3)[..., :2]
     centre = centre_of_mass(motion)[:, :2]
+    shift = steadying(motion, centre - _lag(centre, _CENTRE_HEIGHT), soles, touching, _CENTRE_HEIGHT, _SLACK)
+    root = motion.root + np.pad(shift, ((0, 0), (0, 1))) / 0.85  # the lower legs stay behind
+    return reach_ankles(replace(motion, root=root), motion.joints[:, ANKLES])
+
+
+def steadying(
+    motion: Motion, pressure: np.ndarray, soles: np.ndarray, touching: np.ndarray, height: float, slack: float
+) -> np.ndarray:
+    """(T, 2) the shift of a centre of mass at `height` that brings its `pressure` within `slack` of the feet.
+
+    Those are the points of `soles` (T, n, 2) that are `touching`.
+    """
+    centre, pendulum = centre_of_mass(motion)[:, :2], height / 9.81 * FPS**2
     lean = np.linalg.norm(_towards(centre, soles, touching), axis=1)
     on_hands_or_knees = motion.joints[:, [*_HANDS, *KNEES], 2].min(1) < 0.1
     upright = (motion.root[:, 2] - motion.joints[:, ANKLES, 2].min(1)) / motion.body.leg_length
     propped = smooth(lean, 8.0) > np.interp(upright, [0.85, 0.95], [PROPPED_WHEN_LOW, PROPPED])
     helped = motion.contacts[:, 0] | on_hands_or_knees | propped
     weight = smooth(1.0 - maximum_filter1d(helped | (speed(smooth(motion.root, 3.0)) > 1.8), 25), 4.0)[:, None]
-    bands = np.array([[-_PENDULUM], [1 + 2 * _PENDULUM]]).repeat(len(motion), 1)
-    bands[1, [0, -1]] -= _PENDULUM
+    bands = np.array([[-pendulum], [1 + 2 * pendulum]]).repeat(len(motion), 1)
+    bands[1, [0, -1]] -= pendulum
     shift = np.zeros_like(centre)
     for _ in range(6):
-        bend = np.pad(smooth(np.diff(centre + shift, 2, axis=0), 1.5), ((1, 1), (0, 0)), "edge")
-        miss = _towards(centre + shift - _PENDULUM * bend, soles, touching)
+        miss = _towards(pressure + shift - _lag(shift, height), soles, touching)
         size = np.linalg.norm(miss, axis=1, keepdims=True)
-        shift += solveh_banded(bands, weight * miss * (size - _SLACK).clip(0, PROPPED) / (size + 1e-9))
+        shift += solveh_banded(bands, weight * miss * (size - slack).clip(0, PROPPED) / (size + 1e-9))
         shift *= MAX_SHIFT / np.linalg.norm(shift, axis=1, keepdims=True).clip(MAX_SHIFT)
-    root = motion.root + np.pad(weight * shift, ((0, 0), (0, 1))) / 0.85  # the lower legs stay behind
-    return reach_ankles(replace(motion, root=root), motion.joints[:, ANKLES])
+    return weight * shift
+
+
+def _lag(centre: np.ndarray, height: float) -> np.ndarray:
+    """How far the pressure trails a centre of mass that moves so."""
+    return height / 9.81 * FPS**2 * np.pad(smooth(np.diff(centre, 2, axis=0), 1.5), ((1, 1), (0, 0)), "edge")
 
 
 def _towards(points: np.ndarray, corners: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class ImportSettings:
     """For a pickle: the JSON that gives each clip's scene, if it is not the one beside it."""
     scenes: Path | None = None
     """For a pickle: the folder of its scenes, likewise."""
+    quaternion: Literal["xyzw", "wxyz"] | None = None
+    """For a robot's CSV: the order of its quaternions; told from the motion if not given."""
 
     def __post_init__(self) -> None:
         if not all(abs(value) < 1e4 for value in (self.turn, *self.shift)):
@@ -56,6 +59,8 @@ class Source:
     landmarks: Callable[[], Landmarks]
     placing: Placing | None = None
     """Its scene, if it comes with one."""
+    keep: Callable[[TakePaths], None] | None = None
+    """Writes what else it brings, once the take has its motion."""
 
 
 def _read_bvh(path: Path, settings: ImportSettings) -> Landmarks:
@@ -75,6 +80,7 @@ PICKLES = (".pkl", ".pickle", ".joblib")
 _NOT_ONE_MOTION = {
     **dict.fromkeys(PICKLES, "a pickle is read only by `scenemime import`, on your own machine"),
     **dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"), "an archive; unpack it, and name the files in it"),
+    ".csv": "a robot's CSV is read only by `scenemime import`",
     ".json": "not a motion; name the pkl alone, or give this list of its scenes with --mapping",
 }
 

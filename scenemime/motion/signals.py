@@ -19,7 +19,11 @@ def speed(points: np.ndarray) -> np.ndarray:
 def resampled(values: np.ndarray, rate: float, wanted: float, count: int | None = None) -> np.ndarray:
     """Values at another rate, from the same first moment: `count` frames, or as many as fit."""
     count = count or max(int((len(values) - 1) * wanted / rate + 1e-6), 1) + 1
-    frames = (np.arange(count) * rate / wanted).clip(None, len(values) - 1)
+    return at_frames(values, (np.arange(count) * rate / wanted).clip(None, len(values) - 1))
+
+
+def at_frames(values: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Values between their frames, on straight lines."""
     before = frames.astype(int)
     share = (frames - before).reshape(-1, *[1] * (values.ndim - 1))
     return (1 - share) * values[before] + share * values[np.minimum(before + 1, len(values) - 1)]

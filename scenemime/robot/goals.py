@@ -4,151 +4,131 @@ Nothing is scaled in plan. Feet and hands go where the person's did and the weig
 which suits any size of body; only the hips' height follows the robot's legs.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from scenemime.body.skeleton import JOINT, SIDES
-from scenemime.motion.balance import centre_of_mass
-from scenemime.motion.legs import ANKLES, BALLS, HIPS, KNEES
-from scenemime.motion.motion import Motion
+from scenemime.motion.balance import centre_of_mass, steadying
+from scenemime.motion.legs import ANKLES, HIPS, KNEES
+from scenemime.motion.motion import FPS, Motion
 from scenemime.motion.signals import smooth, speed
+from scenemime.robot.feet import footsteps
 from scenemime.robot.solver import Goals
-from scenemime.rotations import X, Y, Z, from_quat, rotate, unit
+from scenemime.rotations import X, Y, Z, from_quat, rotate, to_quat, unit
 from scenemime.scene.heightmap import HeightMap
-from scenemime.sim.kinematics import POS, ROT, VEL, frame_of, links_of
+from scenemime.sim.kinematics import POS, ROT, VEL
 from scenemime.sim.robot import SEAT_DEPTH, Robot
 
-_PLANTED, _SWINGING, _WEIGHT, _HEIGHT, _SEAT, _HAND = 12.0, 2.5, 4.0, 2.0, 8.0, 5.0
+_PLANTED, _SWINGING, _WEIGHT, _HEIGHT, _SEAT, _HAND = 12.0, 3.0, 6.0, 2.0, 5.0, 5.0
 _PELVIS, _CHEST, _KNEE, _ARM = 0.9, 0.7, 0.3, 0.5
 """The weights of places, per metre, and of directions, per radian."""
-_SWING_LIFT = 0.025
-"""A robot's stiff foot needs more room than a person's."""
 _PLAN = X + Y
 
 
-@dataclass(frozen=True, eq=False)
-class Touches:
-    """Where the person rests on the room, over T frames."""
+class Aims:
+    """The goals of one robot in one motion."""
 
-    soles: np.ndarray
-    """(T, 2, 3) the middle of each sole."""
-    planted: np.ndarray
-    """(T, 2)"""
-    hands: np.ndarray
-    """(T, 2, 3)"""
-    leaning: np.ndarray
-    """(T, 2)"""
-    seated: np.ndarray
-    """(T,)"""
-
-    @classmethod
-    def of(cls, motion: Motion, ground: HeightMap | None) -> "Touches":
-        """Feet and seat as the motion has them; a hand leans when it is still, on a surface and away from the hips."""
-        soles = motion.joints[:, ANKLES] + rotate(motion.rotations[:, ANKLES], motion.body.sole.mean(0))
-        hands = motion.joints[:, [JOINT[f"{side}_hand"] for side in SIDES]]
-        surface = np.zeros(hands.shape[:2]) if ground is None else ground.at(hands[..., :2])
-        resting = (np.abs(hands[..., 2] - surface) < 0.07) & (speed(smooth(hands, 2.0)) < 0.15)
-        planted = motion.contacts[:, ANKLES] | motion.contacts[:, BALLS]
-        return cls(soles, planted, hands, resting & ~motion.contacts[:, :1], motion.contacts[:, 0])
-
-
-class _Builder:
-    """Collects goals. Directions are given as they lie in the world when the robot stands at zero."""
-
-    def __init__(self, robot: Robot) -> None:
-        self.robot, self._points, self._goals = robot, list[tuple[int, np.ndarray]](), list[tuple]()
-        self.rest = _standing(robot, np.zeros(len(robot.joints)))
-
-    def add(self, terms: list[tuple[float, int, np.ndarray]], targets: np.ndarray, weights: np.ndarray | float) -> None:
-        shares = {len(self._points) + index: share for index, (share, _, _) in enumerate(terms)}
-        self._points += [(link, point) for _, link, point in terms]
-        self._goals.append((shares, targets, np.broadcast_to(weights, targets.shape)))
-
-    def direction(self, link: int, axis: np.ndarray, targets: np.ndarray, weights: np.ndarray | float) -> None:
-        self.add([(1, link, axis @ from_quat(self.rest[link, ROT:VEL])), (-1, link, 0 * axis)], targets, weights)
-
-    def bone(self, start: int, end: int, along: np.ndarray, weights: np.ndarray | float) -> None:
-        share = 1 / float(np.linalg.norm(self.rest[end, POS:ROT] - self.rest[start, POS:ROT]))
-        self.add([(share, end, 0 * X), (-share, start, 0 * X)], unit(along), weights)
+    def __init__(self, motion: Motion, ground: HeightMap | None, robot: Robot) -> None:
+        self._motion, self._robot = motion, robot
+        self._points: list[tuple[int, np.ndarray]] = []
+        self._goals: list[tuple[dict[int, float], np.ndarray, np.ndarray]] = []
+        self._rest, relaxed = robot.links(np.c_[np.tile(np.eye(7)[3], (2, 1)), [0 * robot.pose, robot.pose]])
+        hip, foot = robot.part("hip")[0], robot.feet[0]
+        self._stance, self._longest = (links[hip, 2] - links[foot, 2] for links in (relaxed, self._rest))
+        self.feet = footsteps(motion, robot.sole, 0.55 * self._longest)
+        self.hands = motion.joints[:, [JOINT[f"{side}_hand"] for side in SIDES]]
+        self.seated = motion.contacts[:, 0]
+        surface = np.zeros(self.hands.shape[:2]) if ground is None else ground.at(self.hands[..., :2])
+        still = speed(smooth(self.hands, 2.0)) < 0.15
+        self.leaning = (np.abs(self.hands[..., 2] - surface) < 0.07) & still & ~self.seated[:, None]
+        """(T, 2) whether each hand rests on something."""
+        root = self._trunk() - self._rest[hip, 2] * Z
+        self._legs()
+        self._arms()
+        self.guess = np.c_[root, to_quat(motion.rotations[:, 0]), np.tile(robot.pose, (len(root), 1))]
+        """(T, nq) where to start the search."""
 
     def goals(self) -> Goals:
+        """The first is for the centre of mass."""
         sums = np.zeros((len(self._goals), len(self._points)))
         for row, (shares, _, _) in zip(sums, self._goals, strict=True):
             row[list(shares)] = list(shares.values())
         links, points = map(np.array, zip(*self._points, strict=True))
-        return Goals(links, points, sums, *(np.stack([goal[k] for goal in self._goals], 1) for k in (1, 2)))
+        _, targets, weights = zip(*self._goals, strict=True)
+        return Goals(links, points, sums, np.stack(targets, 1), np.stack(weights, 1))
 
+    def balanced(self, poses: np.ndarray) -> Goals:
+        """The goals, with the weight moved until the robot's own centre of pressure in `poses` lies under its soles."""
+        goals, links, model = self.goals(), self._robot.links(poses)[:, :-1], self._robot.model
+        centres = links[..., POS:ROT] + rotate(from_quat(links[..., ROT:VEL]), model.body_ipos[1:])
+        shares, ends = model.body_mass[1:] / model.body_mass.sum(), self.feet.ends
+        pulls = np.gradient(np.gradient(smooth(centres, 1.0), axis=0), axis=0) * FPS**2 + 9.81 * Z
+        above = centres[..., 2:] - smooth(ends[..., 2].min((1, 2)), 5.0)[:, None, None]
+        pressure = shares @ (pulls[..., 2:] * centres - above * pulls) / (shares @ pulls[..., 2:]).clip(3.0)
+        inner = (0.6 * ends.mean(2, keepdims=True) + 0.4 * ends).reshape(-1, 4, 3)[..., :2]
+        touching, height = self.feet.planted.repeat(2, axis=1), float(np.median(shares @ above))
+        shift = steadying(self._motion, pressure[:, :2], inner, touching, max(height, 0.3), 0.0)
+        goals.targets[:, 0, :2] = (shares @ centres)[:, :2] + shift
+        return replace(goals, weights=goals.weights * np.where(np.arange(len(goals.sums)) == 0, 2, 1)[:, None])
 
-def goals_of(motion: Motion, touches: Touches, robot: Robot) -> tuple[Goals, np.ndarray]:
-    """The goals in each frame of the motion, and a first guess (T, 3) at where the root is."""
-    build = _Builder(robot)
-    ankles = _feet(build, motion, touches)
-    root = _trunk(build, motion, touches, ankles)
-    _arms(build, motion, touches)
-    return build.goals(), root
+    def _add(
+        self, terms: list[tuple[float, int, np.ndarray]], targets: np.ndarray, weights: np.ndarray | float
+    ) -> None:
+        shares = {len(self._points) + index: share for index, (share, _, _) in enumerate(terms)}
+        self._points += [(link, point) for _, link, point in terms]
+        self._goals.append((shares, targets, np.broadcast_to(weights, targets.shape)))
 
+    def _point(self, link: int, axis: np.ndarray, targets: np.ndarray, weights: np.ndarray | float) -> None:
+        """`axis` is given as it lies in the world when the robot stands at zero."""
+        self._add(
+            [(1, link, axis @ from_quat(self._rest[link, ROT:VEL])), (-1, link, 0 * axis)], unit(targets), weights
+        )
 
-def _standing(robot: Robot, angles: np.ndarray) -> np.ndarray:
-    qpos = np.r_[0, 0, 0, 1, 0, 0, 0, angles][None]
-    return links_of(frame_of(robot.model), qpos, np.zeros((1, robot.model.nv)))[0].astype(float)
+    def _trunk(self) -> np.ndarray:
+        """Returns where the hips then are, roughly."""
+        motion, robot, model, longest = self._motion, self._robot, self._robot.model, self._longest
+        hips, ankles = motion.joints[:, HIPS].mean(1), self.feet.ends.mean(2) - robot.sole[0, 2] * Z
+        level = smooth(ankles[..., 2].min(1), 5.0)
+        bent = (hips[:, 2] - smooth(motion.joints[:, ANKLES, 2].min(1), 5.0)) / motion.body.leg_length
+        height = level + (self._stance + longest) / 2 * bent.clip(None, 1.5)
 
+        seat = hips[:, 2] - motion.body.seat_depth + SEAT_DEPTH
+        can_sit = self.seated & (seat < level + 0.95 * self._stance)
+        sits, stands = (smooth(maximum_filter1d(1.0 * mask, 19), 6.0) for mask in (can_sit, self.seated & ~can_sit))
+        height += sits * (seat - height)
+        centre, hips = (place + stands[:, None] * (ankles.mean(1) - place) for place in (centre_of_mass(motion), hips))
+        spans = np.linalg.norm((ankles - hips[:, None])[..., :2], axis=-1)
+        reach = ankles[..., 2] + np.sqrt(((0.98 * longest) ** 2 - spans**2).clip((longest / 2) ** 2))
+        short = (np.where(self.feet.planted, reach, np.inf).min(1) - height).clip(None, 0)
+        height += (1 - sits) * smooth(minimum_filter1d(short, 5), 2.5)
 
-def _feet(build: _Builder, motion: Motion, touches: Touches) -> np.ndarray:
-    """Returns where the feet's links then are, (T, 2, 3)."""
-    robot, turns = build.robot, motion.rotations[:, ANKLES]
-    firm = smooth(1.0 * touches.planted, 0.8)
-    aloft = smooth(1.0 - maximum_filter1d(1.0 * touches.planted, 5, axis=0), 1.2) * ~touches.planted
-    ankles = touches.soles + _SWING_LIFT * aloft[..., None] * Z - rotate(turns, robot.sole.mean(0))
-    for leg, (foot, knee) in enumerate(zip(robot.feet, robot.part("knee"), strict=True)):
-        weight = _SWINGING + (_PLANTED - _SWINGING) * firm[:, leg, None] ** 2
-        for point in robot.sole:
-            build.add([(1, foot, point)], ankles[:, leg] + turns[:, leg] @ point, weight)
-        build.direction(foot, Y, turns[:, leg] @ Y, weight / 12)
-        build.direction(knee, Y, motion.rotations[:, KNEES[leg]] @ Y, _KNEE)
-    return ankles
+        shares = model.body_mass[1:] / model.body_mass.sum()
+        masses = [(share, link, model.body_ipos[link + 1]) for link, share in enumerate(shares)]
+        self._add(masses, centre, _WEIGHT * (1 - 0.85 * sits[:, None]) * _PLAN)
+        weights = (_HEIGHT + (_SEAT - _HEIGHT) * sits[:, None]) * Z + sits[:, None] * _PLAN
+        self._add([(0.5, link, 0 * X) for link in robot.part("hip")], np.c_[hips[:, :2], height], weights)
+        for part, joint, weight in (("pelvis", 0, _PELVIS), ("chest", JOINT["spine3"], _CHEST)):
+            for axis in (Y, Z):
+                self._point(robot.part(part)[0], axis, motion.rotations[:, joint] @ axis, weight)
+        return np.c_[centre[:, :2], height]
 
+    def _legs(self) -> None:
+        robot, feet, firm = self._robot, self.feet, smooth(1.0 * self.feet.planted, 0.8)
+        for leg, (foot, knee) in enumerate(zip(robot.feet, robot.part("knee"), strict=True)):
+            weight = _SWINGING + (_PLANTED - _SWINGING) * firm[:, leg, None] ** 2
+            for end, point in enumerate(robot.sole):
+                self._add([(1, foot, point)], feet.ends[:, leg, end], weight)
+            self._point(foot, Y, feet.leftward[:, leg], weight / 8)
+            self._point(knee, Y, feet.leftward[:, leg] + self._motion.rotations[:, KNEES[leg]] @ Y, _KNEE)
 
-def _trunk(build: _Builder, motion: Motion, touches: Touches, ankles: np.ndarray) -> np.ndarray:
-    """Returns where the root then is, roughly."""
-    robot, hips = build.robot, motion.joints[:, HIPS].mean(1)
-    for part, joint, weight in (("pelvis", 0, _PELVIS), ("chest", JOINT["spine3"], _CHEST)):
-        for axis in (Y, Z):
-            build.direction(robot.part(part)[0], axis, motion.rotations[:, joint] @ axis, weight)
-    hip, foot = robot.part("hip")[0], robot.feet[0]
-    relaxed = _standing(robot, robot.pose)
-    stance, longest = (links[hip, 2] - links[foot, 2] for links in (relaxed, build.rest))
-    level = smooth(ankles[..., 2].min(1), 5.0)
-    bent = (hips[:, 2] - smooth(motion.joints[:, ANKLES, 2].min(1), 5.0)) / motion.body.leg_length
-    height = level + (stance + longest) / 2 * bent.clip(None, 1.5)
-
-    seat = hips[:, 2] - motion.body.seat_depth + SEAT_DEPTH
-    can_sit = touches.seated & (seat < level + 0.95 * stance)
-    sits, stands = (smooth(maximum_filter1d(1.0 * mask, 19), 6.0) for mask in (can_sit, touches.seated & ~can_sit))
-    height += sits * (seat - height)
-    centre = centre_of_mass(motion)
-    centre += stands[:, None] * (touches.soles.mean(1) - centre)
-    spans = np.linalg.norm((ankles - (centre + (hips - centre) * (1 - stands[:, None]))[:, None])[..., :2], axis=-1)
-    reach = np.where(touches.planted, ankles[..., 2] + np.sqrt(((0.98 * longest) ** 2 - spans**2).clip(0.09)), np.inf)
-    height += (1 - sits) * smooth(minimum_filter1d(np.minimum(reach.min(1) - height, 0), 5), 2.5)
-
-    model = robot.model
-    masses = [
-        (mass / model.body_mass.sum(), link, model.body_ipos[link + 1]) for link, mass in enumerate(model.body_mass[1:])
-    ]
-    build.add(masses, centre, _WEIGHT * (1 - 0.7 * sits[:, None]) * _PLAN)
-    targets = np.c_[hips[:, :2], height]
-    weights = (_HEIGHT + (_SEAT - _HEIGHT) * sits[:, None]) * Z + sits[:, None] * _PLAN
-    build.add([(0.5, link, 0 * X) for link in robot.part("hip")], targets, weights)
-    return np.c_[centre[:, :2], height - build.rest[hip, 2]]
-
-
-def _arms(build: _Builder, motion: Motion, touches: Touches) -> None:
-    robot, parts = build.robot, ("shoulder", "elbow", "wrist")
-    for arm, (side, *links) in enumerate(zip(SIDES, *map(robot.part, ("shoulder", "elbow", "hand")), strict=True)):
-        leans = smooth(minimum_filter1d(1.0 * touches.leaning[:, arm], 5), 3.0)[:, None]
-        bones = np.diff(motion.joints[:, [JOINT[f"{side}_{part}"] for part in parts]], axis=1)
-        for index in (0, 1):
-            build.bone(links[index], links[index + 1], bones[:, index], _ARM * (1 - 0.7 * leans))
-        build.add([(1, links[2], 0 * X)], touches.hands[:, arm], _HAND * leans)
+    def _arms(self) -> None:
+        for arm, side in enumerate(SIDES):
+            links = [self._robot.part(part)[arm] for part in ("shoulder", "elbow", "hand")]
+            joints = self._motion.joints[:, [JOINT[f"{side}_{part}"] for part in ("shoulder", "elbow", "wrist")]]
+            leans = smooth(minimum_filter1d(1.0 * self.leaning[:, arm], 5), 3.0)[:, None]
+            for start, end, bone in zip(links, links[1:], np.diff(joints, axis=1).swapaxes(0, 1), strict=False):
+                share = 1 / float(np.linalg.norm(self._rest[end, POS:ROT] - self._rest[start, POS:ROT]))
+                self._add([(share, end, 0 * X), (-share, start, 0 * X)], unit(bone), _ARM * (1 - 0.7 * leans))
+            self._add([(1, links[2], 0 * X)], self.hands[:, arm], _HAND * leans)

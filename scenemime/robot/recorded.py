@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scenemime.motion.motion import Motion
 from scenemime.robot.retarget import resampled_poses
 from scenemime.sim.robot import Robot
 from scenemime.storage import load_arrays, save_arrays
@@ -15,8 +16,9 @@ def recorded_path(take: TakePaths) -> Path:
     return take.root / "robot.npz"
 
 
-def save_recorded(take: TakePaths, robot: Robot, poses: np.ndarray, rate: float, root: np.ndarray) -> None:
-    """Keep poses (T, nq) beside the take's motion, whose pelvis follows `root`."""
+def save_recorded(robot: Robot, poses: np.ndarray, rate: float, take: TakePaths) -> None:
+    """Keep poses (T, nq) beside the take's motion. That one's root is noted, to tell when it has been replaced."""
+    root = Motion.load(take.motion).root
     save_arrays(recorded_path(take), joint_names=robot.joints, fps=rate, qpos=poses, root=root)
 
 

@@ -4,6 +4,7 @@ Gauss-Newton over all frames together lets a joint get ready for what comes, whi
 frames are tied only to their neighbours, so each step is one banded system and the time is linear in the length.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import mujoco
@@ -17,14 +18,14 @@ from scenemime.sim.simulator import World
 
 _WINDOW, _LOOK_AHEAD, _PINNED = 600, 40, 2
 """Frames that are solved together; of those, the last that are solved again, and the first that are fixed."""
-_FIRMNESS = (0, 0, 0, 3, 3, 6, 10, 10, 20, 20, 40, 40, 60, 80, 100, 100, 150, 150, 150, 200)
+DRAFTING, FINISHING = (0, 0, 0, 3, 6, 10, 20), (20, 30, 50, 80, 120, 150, 200)
 """The weight of overlap at each iteration. It grows slowly, so that limbs slide round what is in the way."""
 _SMOOTHNESS, _ROOT_SMOOTHNESS = 1.2e-3, 6e-3
 """The weights of the joints' and the root's acceleration."""
 _POSTURE, _LIMIT, _DAMPING = 0.06, 20.0, 0.15
 _INSIDE, _BELOW_SPEED = 0.02, 0.8
 """Joints keep this far from their stops, in radians, and under this share of their top speed."""
-_NEAR = 0.004
+_NEAR, _CLEAR = 0.004, 0.003
 _LONGEST_STEP = 0.4
 
 
@@ -57,18 +58,21 @@ class Solver:
         for body in range(1, model.nbody):
             self._moves[body] = self._moves[model.body_parentid[body]] + (model.dof_bodyid == body)
 
-    def solve(self, goals: Goals, guess: np.ndarray) -> np.ndarray:
-        """The poses (T, nq) that meet the goals best, found from `guess`."""
+    def solve(self, goals: Goals, guess: np.ndarray, firmnesses: Sequence[float], spare: int = 0) -> np.ndarray:
+        """The poses (T, nq) that meet the goals best, found from `guess`. Overlap gets `spare` more iterations."""
         poses = guess.copy()
         for start in range(0, max(len(poses) - _LOOK_AHEAD, 1), _WINDOW - _LOOK_AHEAD):
             frames = slice(start, start + _WINDOW)
             part = replace(goals, targets=goals.targets[frames], weights=goals.weights[frames])
-            for firmness in _FIRMNESS:
-                poses[frames] = self._improved(poses[frames], part, firmness, _PINNED if start else 0)
+            for done, firmness in enumerate([*firmnesses, *[firmnesses[-1]] * spare], 1):
+                poses[frames], overlap = self._improved(poses[frames], part, firmness, _PINNED if start else 0)
+                if done >= len(firmnesses) and overlap < _CLEAR:
+                    break
         poses[:, 7:] = poses[:, 7:].clip(*self._robot.ranges)
         return poses
 
-    def _improved(self, poses: np.ndarray, goals: Goals, firmness: float, pinned: int) -> np.ndarray:
+    def _improved(self, poses: np.ndarray, goals: Goals, firmness: float, pinned: int) -> tuple[np.ndarray, float]:
+        """The next poses, and the deepest overlap of these."""
         places, turns, contacts = self._survey(poses, bool(firmness))
         twists = self._twists(places, turns)
         rows, misses = self._goal_rows(goals, places, turns, twists)
@@ -83,7 +87,7 @@ class Solver:
         step = step.reshape(slope.shape)
         step *= _LONGEST_STEP / np.abs(step).max(1, keepdims=True).clip(_LONGEST_STEP)
         root = to_quat(from_rotvec(step[:, 3:6]) @ turns[:, 1])
-        return np.c_[poses[:, :3] + step[:, :3], root, poses[:, 7:] + step[:, 6:]]
+        return np.c_[poses[:, :3] + step[:, :3], root, poses[:, 7:] + step[:, 6:]], -contacts[:, -1].min(initial=0)
 
     def _survey(self, poses: np.ndarray, collide: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Every body's position and rotation, and a row per contact: frame, two bodies, place, normal and gap."""

@@ -60,6 +60,8 @@ class Description(_Strict):
     drives: tuple[Drive, ...]
     acted: re.Pattern[str] = re.compile(".*")
     """The joints that the policy corrects; the others just follow the reference."""
+    ignored: re.Pattern[str] | None = None
+    """Collision shapes that lie between others, and only cost time."""
     pose: dict[re.Pattern[str], float] = {}
     """A relaxed stance, in radians; other joints are at zero."""
     tracked: tuple[str, ...] = ()

@@ -10,6 +10,7 @@ from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
 from scenemime.rotations import from_quat
 from scenemime.sim.description import Description, JointMap, find_description
+from scenemime.sim.kinematics import frame_of, links_of
 from scenemime.sim.robot_model import drive_of, model_file, prepared_xml
 
 HUMANOID = "humanoid"
@@ -106,6 +107,10 @@ class Robot:
         if name not in self.bodies:
             raise InputError(f"the model of {self.description.name} has no link {name}")
         return self.bodies.index(name)
+
+    def links(self, poses: np.ndarray) -> np.ndarray:
+        """The `links` of the robot at rest in these poses."""
+        return links_of(frame_of(self.model), poses, np.zeros((len(poses), self.model.nv))).astype(float)
 
     def part(self, part: str) -> list[int]:
         """The left and right links that stand for a part of a person; the same one twice for the trunk."""

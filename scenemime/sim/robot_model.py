@@ -40,7 +40,7 @@ def prepared_xml(description: Description, path: Path) -> str:
         raise InputError(f"{path}: no such file")
     try:
         spec = mujoco.MjSpec.from_file(str(path))
-        _strip(spec)
+        _strip(spec, description)
         _inline_meshes(spec)
         _check_tree(spec.compile())
         _add_motors(spec, description)
@@ -58,12 +58,12 @@ def drive_of(description: Description, joint: str) -> Drive:
     raise InputError(f"none of the description's drives matches the joint {joint}")
 
 
-def _strip(spec: mujoco.MjSpec) -> None:
+def _strip(spec: mujoco.MjSpec, description: Description) -> None:
     """Looks, sensors, the maker's actuators and any floor go. The scene then sets the friction of every contact."""
     for element in (*spec.keys, *spec.sensors, *spec.actuators, *spec.pairs, *spec.lights, *spec.cameras, *spec.sites):
         spec.delete(element)
     for geom in list(spec.geoms):
-        if geom.parent == spec.worldbody:
+        if geom.parent == spec.worldbody or (description.ignored and description.ignored.fullmatch(geom.name)):
             spec.delete(geom)
         elif geom.contype or geom.conaffinity:
             geom.conaffinity |= SCENE_BIT
@@ -114,6 +114,6 @@ def _add_motors(spec: mujoco.MjSpec, description: Description) -> None:
         motor.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
     option = spec.option
     option.timestep = 1 / (description.rate * description.substeps)
-    option.integrator, option.solver = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, mujoco.mjtSolver.mjSOL_NEWTON
-    option.iterations, option.jacobian = 10, mujoco.mjtJacobian.mjJAC_SPARSE
+    option.integrator, option.solver = mujoco.mjtIntegrator.mjINT_IMPLICITFAST, mujoco.mjtSolver.mjSOL_PGS
+    option.iterations, option.jacobian = 10, mujoco.mjtJacobian.mjJAC_DENSE
     option.disableflags = mujoco.mjtDisableBit.mjDSBL_WARMSTART | mujoco.mjtDisableBit.mjDSBL_ISLAND

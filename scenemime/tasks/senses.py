@@ -13,9 +13,9 @@ from scenemime.sim.robot import Robot
 from scenemime.tasks.reference import Reference
 
 TERMS = {
-    "motion_anchor_pos_b": 0.05,
-    "motion_anchor_ori_b": 0.05,
-    "base_lin_vel": 0.2,
+    "motion_anchor_pos_b": 0.03,
+    "motion_anchor_ori_b": 0.03,
+    "base_lin_vel": 0.1,
     "base_ang_vel": 0.2,
     "joint_pos": 0.01,
     "joint_vel": 0.5,

@@ -98,7 +98,7 @@ def _poses(take: Take, paths: TakePaths, robot: Robot, rate: int) -> np.ndarray:
     if (recorded := load_recorded(paths, robot, rate, take.motion.root)) is not None:
         return recorded
     result = retarget(take.motion, robot, take.world.hulls, take.ground, rate)
-    for miss in result.unreached:
+    for miss in result.problems:
         logger.warning("%s: the %s %s", take.name, robot.description.name, miss)
     return result.poses
 

@@ -154,7 +154,7 @@ def test_simulated_motion_is_written_beside_the_captured_and_a_failure_is_told(t
     fell, done = (amass_joints(np.load(file), OFFSETS) for file in files)
     assert len(fell) < len(flying) and len(done) == len(squat())
     assert 1e-3 < np.abs(done - squat().joints)[:, JOINT["left_hip"], 0].max() < 0.2
-    assert "fly: the humanoid fails after" in caplog.text and "squat:" not in caplog.text
+    assert "fly: it fails after" in caplog.text and "squat:" not in caplog.text
 
 
 @pytest.mark.parametrize(

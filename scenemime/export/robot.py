@@ -1,0 +1,100 @@
+"""A robot's motion in its trainers' formats: LAFAN1-style CSV, and the npz of BeyondMimic and of mjlab."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from scenemime.errors import InputError
+from scenemime.export.job import Job
+from scenemime.learn.folder import find_policy, robot_of
+from scenemime.motion.motion import FPS
+from scenemime.robot.retarget import resampled_poses
+from scenemime.sim.kinematics import COM, POS, ROT, SPIN, VEL, frame_of, hinge_velocities, links_of
+from scenemime.sim.robot import Robot, load_robot
+from scenemime.storage import atomic
+from scenemime.tasks.takes import load_takes
+
+
+def write_csv(job: Job) -> list[Path]:
+    """No header; per frame the root's position, its rotation as xyzw, and the joints."""
+    files = []
+    for name, poses in _motions(job, _robot(job), FPS):
+        files.append(job.output / f"{name}.csv")
+        with atomic(files[-1]) as draft:
+            np.savetxt(draft, poses[:, np.r_[:3, 4:7, 3, 7 : poses.shape[1]]], "%.6f", ",")
+    return files
+
+
+def write_mjlab(job: Job) -> list[Path]:
+    """In MuJoCo's order."""
+    robot = _robot(job)
+    return _write_arrays(job, robot, np.arange(len(robot.bodies)))
+
+
+def write_beyondmimic(job: Job) -> list[Path]:
+    """In Isaac Lab's order; with a policy, also its ONNX file for each take."""
+    robot = _robot(job)
+    files = _write_arrays(job, robot, breadth_first(robot))
+    if job.controller is not None:
+        from scenemime.export.controller import write_controllers
+
+        files += write_controllers(job.controller, job.workspace, job.output)
+    return files
+
+
+def breadth_first(robot: Robot) -> np.ndarray:
+    """The links in Isaac Lab's order."""
+    depths = [0]
+    for parent in robot.model.body_parentid[1:]:
+        depths.append(depths[parent] + 1)
+    return np.argsort(depths[1:], kind="stable")
+
+
+def joints_of(robot: Robot, links: np.ndarray) -> np.ndarray:
+    """The hinges that move these links, in their order."""
+    joints = robot.model.body_jntadr[links + 1] - 1
+    return joints[joints >= 0]
+
+
+def motion_arrays(robot: Robot, poses: np.ndarray, links: np.ndarray, joints: np.ndarray) -> dict[str, np.ndarray]:
+    """The reference of some links and joints under BeyondMimic's names."""
+    qvel = hinge_velocities(poses, robot.rate)
+    state = links_of(frame_of(robot.model), poses, qvel)[:, :COM][:, links]
+    arrays = {
+        "joint_pos": poses[:, 7 + joints],
+        "joint_vel": qvel[:, 6 + joints],
+        "body_pos_w": state[..., POS:ROT],
+        "body_quat_w": state[..., ROT:VEL],
+        "body_lin_vel_w": state[..., VEL:SPIN],
+        "body_ang_vel_w": state[..., SPIN:],
+    }
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
+
+
+def _write_arrays(job: Job, robot: Robot, links: np.ndarray) -> list[Path]:
+    joints, files = joints_of(robot, links), []
+    names = {"joint_names": np.array(robot.joints)[joints], "body_names": np.array(robot.bodies)[links]}
+    for name, poses in _motions(job, robot, robot.rate):
+        files.append(job.output / f"{name}.npz")
+        with atomic(files[-1]) as draft:
+            np.savez(draft, allow_pickle=False, fps=[robot.rate], **motion_arrays(robot, poses, links, joints), **names)
+    return files
+
+
+def _robot(job: Job) -> Robot:
+    policy = job.policy or job.controller
+    if robot := load_robot(job.character) if policy is None else robot_of(find_policy(policy)):
+        return robot
+    raise InputError("this format holds a robot's motion, not the humanoid's; train a policy with --character g1")
+
+
+def _motions(job: Job, robot: Robot, rate: int) -> Iterator[tuple[str, np.ndarray]]:
+    job.progress(0.0, "retargeting")
+    if job.policy is None:
+        return (
+            (take.name, take.poses) for take in load_takes([job.workspace.root], robot, rate) if take.poses is not None
+        )
+    return (
+        (name, resampled_poses(rollout.qpos, robot.rate, rate)) for name, rollout in job.rollouts(job.policy).items()
+    )
