@@ -1,9 +1,30 @@
 """ComplexMimic's sampling: practise the clips that are hard and still improving."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import softmax
 
 from scenemime.learn.settings import CurriculumSettings
+
+
+_FEW = 32
+"""With fewer takes than this, one rank's would cost more than another's, and the other would wait."""
+
+
+class Share(NamedTuple):
+    """One of several equally likely runs of clips. The runs shift as difficulty does, so ranks draw as one would."""
+
+    order: np.ndarray
+    part: int
+    parts: int
+
+
+def share_of(takes: np.ndarray, rank: int, ranks: int) -> Share | None:
+    """Deal out the takes, given for each clip, so that a rank keeps to its own scenes and all have a like mix."""
+    if ranks == 1 or takes.max() + 1 < _FEW:
+        return None
+    return Share(np.random.default_rng(0).permutation(takes.max() + 1)[takes].argsort(kind="stable"), rank, ranks)
 
 
 class Curriculum:
@@ -37,11 +58,9 @@ class Curriculum:
             chances[members] = chance * softmax(settings.within_group * scores[members])
         return (1 - settings.uniform_share) * chances + settings.uniform_share / len(chances)
 
-    def draw(self, rng: np.random.Generator | None = None, part: int = 0, parts: int = 1) -> int:
-        """One clip, from one of several equally likely runs of consecutive clips.
-
-        Clips lie in the order of their scenes. So a rank that draws from its own part keeps to a few scenes, the parts
-        shift as difficulty does, and all ranks together draw as one would.
-        """
-        ends = self.probabilities().cumsum()
-        return int(ends[:-1].searchsorted(ends[-1] * (part + (rng or self._rng).random()) / parts, side="right"))
+    def draw(self, rng: np.random.Generator | None = None, share: Share | None = None) -> int:
+        """One clip, of all or of one rank's share."""
+        order, part, parts = share or Share(np.arange(len(self._groups)), 0, 1)
+        ends = self.probabilities()[order].cumsum()
+        chance = ends[-1] * (part + (rng or self._rng).random()) / parts
+        return int(order[ends[:-1].searchsorted(chance, side="right")])

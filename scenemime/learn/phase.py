@@ -27,7 +27,7 @@ from scenemime.learn.checkpoint import (
     save_checkpoint,
     to_bytes,
 )
-from scenemime.learn.curriculum import Curriculum
+from scenemime.learn.curriculum import Curriculum, share_of
 from scenemime.learn.experience import collect
 from scenemime.learn.metrics import ClipResult, measure, pooled
 from scenemime.learn.networks import Agent
@@ -181,7 +181,8 @@ class Phase:
         overlap = self.agent.device.type == "cuda" and self.library.simulator is MujocoSimulator
         envs, threshold = self._ppo.settings.envs, self.settings.threshold
         lanes = zip((envs // 2, envs - envs // 2), self._rng.spawn(2), strict=True) if overlap else [(envs, self._rng)]
-        draw = partial(self._curriculum.draw, part=ranks.rank(), parts=ranks.count())
+        share = share_of(np.array([clip.take for clip in self.library.clips]), ranks.rank(), ranks.count())
+        draw = partial(self._curriculum.draw, share=share)
         return [Episodes(self.library, size, threshold, partial(draw, rng), rng) for size, rng in lanes]
 
     def _iterate(self, episodes: list[Episodes], log: Log) -> int:

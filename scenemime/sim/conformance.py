@@ -53,7 +53,7 @@ class Bench:
         """Run one of `CHECKS`."""
         return [Finding(name, what, float(error), limit) for what, error, limit in CHECKS[name](self)]
 
-    def pose(self, lift: float = 0.0, **turns: np.ndarray) -> np.ndarray:
+    def pose(self, lift: float = 0.0, /, **turns: np.ndarray) -> np.ndarray:
         """(nq,) upright, `lift` above the floor, with the named joints turned."""
         qpos = self._model.qpos0 + lift * np.eye(NQ)[2]
         for name, turn in turns.items():
@@ -185,7 +185,12 @@ def _joint_order(bench: Bench) -> Errors:
 def _contorted(bench: Bench) -> np.ndarray:
     """A lopsided pose in which no two joints are alike and no limbs touch."""
     turns = dict(zip(DRIVEN, np.random.default_rng(0).uniform(-0.1, 0.1, (len(DRIVEN), 3)), strict=True))
-    large = {"left_hip": (1.0, -0.7, 0), "left_knee": (0, 0.8, 0), "right_hip": (-0.2, 0, 0), "spine1": (-0.3, 0.3, 0)}
+    large: dict[str, tuple[float, ...]] = {
+        "left_hip": (1.0, -0.7, 0),
+        "left_knee": (0, 0.8, 0),
+        "right_hip": (-0.2, 0, 0),
+        "spine1": (-0.3, 0.3, 0),
+    }
     large |= {"right_shoulder": (-0.7, 0, 0.5), "left_elbow": (0, 0, -0.9)}
     return bench.pose(**{name: from_rotvec(turn + large.get(name, 0)) for name, turn in turns.items()})
 

@@ -18,7 +18,7 @@ import torch
 from scenemime.errors import InputError, ScenemimeError
 from scenemime.learn.batch import rank_batch
 from scenemime.learn.checkpoint import load_checkpoint
-from scenemime.learn.curriculum import Curriculum
+from scenemime.learn.curriculum import Curriculum, share_of
 from scenemime.learn.experience import collect
 from scenemime.learn.networks import Agent
 from scenemime.learn.options import TrainSettings
@@ -85,10 +85,12 @@ def test_shards_give_the_gradient_of_the_whole_batch(monkeypatch):
 
 
 def test_ranks_share_out_the_clips_and_together_draw_as_one():
-    curriculum = Curriculum(np.zeros(9), CurriculumSettings(within_group=6.0), np.random.default_rng(0))
-    curriculum.update(np.arange(9) == 1, np.zeros(9))
-    draws = np.array([[curriculum.draw(part=rank, parts=3) for _ in range(700)] for rank in range(3)])
-    assert (draws[:-1].max(1) <= draws[1:].min(1)).all()
+    takes, rng = np.arange(80) // 2, np.random.default_rng(0)
+    curriculum = Curriculum(np.zeros(80), CurriculumSettings(within_group=8.0), rng)
+    curriculum.update(np.arange(80) == 1, np.zeros(80))
+    shares = [share_of(takes, rank, 3) for rank in range(3)]
+    draws = np.array([[curriculum.draw(share=share) for _ in range(700)] for share in shares])
+    assert sum(len(set(takes[own])) for own in draws) <= 40 + 2  # a take on a border has two ranks
     np.testing.assert_allclose(np.bincount(draws.ravel()) / draws.size, curriculum.probabilities(), atol=0.02)
 
 

@@ -41,7 +41,8 @@ def asset_of(character: Character) -> Asset:
         raise InputError("Isaac Gym takes one free root with only ball joints or only hinges; use --sim mujoco")
     centre, document = model.body_ipos[1].copy(), Element("mujoco", model="character")
     SubElement(document, "compiler", angle="degree", coordinate="local")
-    links, drives = [SubElement(document, "worldbody")], {}
+    links = [SubElement(document, "worldbody")]
+    drives: dict[str, dict[str, float]] = {}
     for body in range(1, model.nbody):
         parent, origin = model.body_parentid[body], centre * (body == 1)
         place = (model.body_pos[body] - centre * (parent == 1)) * (body > 1)

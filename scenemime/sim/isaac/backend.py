@@ -53,11 +53,13 @@ class Arena:
         self.centres = np.array([assets[world.character].centre for world in worlds])
         rooms = {world: index for index, world in enumerate(dict.fromkeys(worlds)) if world.hulls}
         numbers, friction = {character: n for n, character in enumerate(assets)}, min(w.friction for w in worlds)
+        # PhysX gives a contact the mean friction of its two sides. The scene gets all that it can of it, since limbs
+        # slide freely on each other in MuJoCo, and a policy from there trips if they do not.
         actors = [
             {
                 "character": numbers[world.character],
                 "mesh": rooms.get(world),
-                "friction": 2 * world.friction - friction,  # PhysX takes the mean of the two surfaces'
+                "friction": 2 * (world.friction - friction),
                 "room": room.tolist(),
                 "start": start.tolist(),
             }
@@ -72,7 +74,7 @@ class Arena:
             "substeps": substeps,
             "gpu": library.gpu,
             "threads": core_count(),
-            "friction": friction,
+            "friction": 2 * friction,
             "dofs": [*assets[worlds[0].character].drives],
             "characters": characters,
             "actors": actors,
@@ -129,7 +131,7 @@ class IsaacSimulator:
         return self._mend(broken)
 
     def _start(self) -> Arena:
-        self._known = np.full(1, np.nan)
+        self._known = np.full((1, 1), np.nan)
         worlds = [self._worlds[group] for group, size in enumerate(self._sizes) for _ in range(size)]
         return self._library.arena(worlds, self._substeps)
 
