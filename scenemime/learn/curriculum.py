@@ -7,7 +7,6 @@ from scipy.special import softmax
 
 from scenemime.learn.settings import CurriculumSettings
 
-
 _FEW = 32
 """With fewer takes than this, one rank's would cost more than another's, and the other would wait."""
 

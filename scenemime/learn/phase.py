@@ -117,6 +117,8 @@ class Phase:
         self._ppo = Ppo(agent, replace(batch, **ranks.of_first({"envs": batch.envs, "minibatch": batch.minibatch})))
         self._style = Style(settings.style, library.reference, agent.device) if settings.style.weight else None
         self._best: Tensors = {}
+        self.overlap = agent.device.type == "cuda" and library.simulator is MujocoSimulator
+        """Whether physics runs while the networks do, which pays when they have different processors."""
         if ranks.first() and self._checkpoint.exists():
             self._resume()
         if ranks.count() > 1:
@@ -177,9 +179,8 @@ class Phase:
             progress(record.done, f"{record.samples / 1e6:.2f}M samples, best {figures}")
 
     def _episodes(self) -> list[Episodes]:
-        """One set, or beside a GPU two, so that the cores step one while it works on the other."""
-        overlap = self.agent.device.type == "cuda" and self.library.simulator is MujocoSimulator
-        envs, threshold = self._ppo.settings.envs, self.settings.threshold
+        """One set or, to overlap, two: the cores then step one while the networks work on the other."""
+        envs, threshold, overlap = self._ppo.settings.envs, self.settings.threshold, self.overlap
         lanes = zip((envs // 2, envs - envs // 2), self._rng.spawn(2), strict=True) if overlap else [(envs, self._rng)]
         share = share_of(np.array([clip.take for clip in self.library.clips]), ranks.rank(), ranks.count())
         draw = partial(self._curriculum.draw, share=share)

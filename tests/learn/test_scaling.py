@@ -22,6 +22,7 @@ from scenemime.learn.curriculum import Curriculum, share_of
 from scenemime.learn.experience import collect
 from scenemime.learn.networks import Agent
 from scenemime.learn.options import TrainSettings
+from scenemime.learn.phase import Phase
 from scenemime.learn.ranks import unused_part
 from scenemime.learn.recipes import train
 from scenemime.learn.settings import CPU, PAPER, SCRATCH, CurriculumSettings, PpoSettings, StyleSettings
@@ -67,6 +68,18 @@ def test_the_network_works_on_one_lane_while_the_other_steps():
     agent.actor.register_forward_hook(on_call)
     collect(agent, lanes, SHORT, 0.1)
     assert len(calls) == 2 * SHORT.horizon
+
+
+def test_a_phase_with_overlap_repeats_exactly(tmp_path):
+    library, digests = Library.of([take_of(squat(0.3))]), []
+    settings = replace(SCRATCH, ppo=replace(SHORT, envs=17), samples=200, good_enough_mm=0)
+    for overlap in (True, True, False):
+        torch.manual_seed(0)
+        phase = Phase(Agent(settings.network), library, settings, tmp_path / str(len(digests)))
+        phase.overlap = overlap
+        record = phase.run(None, lambda *_, agent=phase.agent: digests.append(agent.digest()))
+        assert record.samples == 2 * 17 * SHORT.horizon
+    assert digests[1] == digests[3] != digests[5]
 
 
 def test_shards_give_the_gradient_of_the_whole_batch(monkeypatch):
