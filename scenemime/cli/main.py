@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from scenemime.cli import capturing, doctor, exchange, inspect, score, training, viewing
+from scenemime.cli import capturing, doctor, exchange, inspect, score, skills, training, viewing
 from scenemime.cli.terminal import Warnings
 from scenemime.errors import ScenemimeError
 
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 _GROUPS = capturing.COMMANDS, exchange.COMMANDS, training.COMMANDS, viewing.COMMANDS
-for command in chain(*_GROUPS, [inspect.inspect, score.score, doctor.doctor]):
+for command in chain(*_GROUPS, [skills.skill, inspect.inspect, score.score, doctor.doctor]):
     main.add_command(command)
 for service in entry_points(group="scenemime.commands"):
     main.add_command(service.load(), service.name)
