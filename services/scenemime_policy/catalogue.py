@@ -13,10 +13,12 @@ from scenemime_client.v1 import policy_pb2 as pb
 
 from scenemime.errors import InputError
 from scenemime.learn.folder import check_fit, robot_of
+from scenemime.skills.folder import skill_of
 from scenemime.tasks.takes import load_takes
 from scenemime_policy.batching import Batcher
 from scenemime_policy.layout import Layout
 from scenemime_policy.network import Network
+from scenemime_policy.plans import Plans
 from scenemime_policy.sources import Source, Sources
 from scenemime_policy.statuses import CallError, quoted
 from scenemime_policy.track import Track
@@ -26,7 +28,7 @@ KEPT = 8
 MAX_MOTION_FRAMES = 9_000
 """Of a client's own motion: five minutes at 30 Hz."""
 MAX_HELD_FRAMES = 270_000
-"""Of all clients' own motions together: about half a gigabyte."""
+"""Of all clients' own motions and plans together: about half a gigabyte."""
 T = TypeVar("T")
 
 
@@ -34,8 +36,11 @@ class Offer:
     """One publication of a policy with its takes. It never changes: a new publication is another offer."""
 
     def __init__(self, source: Source) -> None:
-        self.tracks = {take.name: Track(take) for take in load_takes([source.workspace.root], robot_of(source.policy))}
-        self.example = next(iter(self.tracks.values()))
+        root, skill = source.workspace.root, skill_of(source.policy)
+        self.plans = Plans(skill, root) if skill else None
+        takes = load_takes([root], robot_of(source.policy)) if source.workspace.takes() or not skill else []
+        self.tracks = {take.name: Track(take) for take in takes}
+        self.example = self.plans.standing if self.plans else next(iter(self.tracks.values()))
         """Any of the tracks: they share their joints and their rate."""
         check_fit(source.policy, self.example.library)
         self.name, self.network = source.name, Network(source.policy, self.example.library.sizes)
@@ -44,7 +49,7 @@ class Offer:
     def track(self, take: str) -> Track:
         """The take of a name that a client gave."""
         if take not in self.tracks:
-            known = ", ".join(list(self.tracks)[:10])
+            known = ", ".join(list(self.tracks)[:10]) or "none, and takes goals"
             raise CallError(StatusCode.NOT_FOUND, f"policy {self.name} has no take {quoted(take)}; it has {known}")
         return self.tracks[take]
 
@@ -84,18 +89,30 @@ class Catalogue:
         if not 2 <= (frames := len(motion.frames)) <= MAX_MOTION_FRAMES:
             raise CallError(StatusCode.INVALID_ARGUMENT, f"a motion has 2 to {MAX_MOTION_FRAMES} frames, not {frames}")
 
-        def build() -> Track:
-            if frames + sum(held.frames for held in self._own_tracks) > MAX_HELD_FRAMES:
-                raise CallError(StatusCode.RESOURCE_EXHAUSTED, f"clients' motions fill all {MAX_HELD_FRAMES} frames")
-            own = Track(layout.take(motion))
-            self._own_tracks.add(own)
-            return own
+        return await self.aside(lambda: self._hold(frames, lambda: Track(layout.take(motion))))
 
-        return await self.aside(build)
+    async def chosen(self, request: pb.Start | pb.DescribeTakeRequest) -> tuple[Offer, Track]:
+        """The policy of a request, and the take that it names or the plan for its goal."""
+        if not request.HasField("goal"):
+            offer = await self.offer(request.policy, request.take)
+            return offer, offer.track(request.take)
+        offer, goal = await self.offer(request.policy), request.goal
+        if not (plans := offer.plans):
+            raise CallError(StatusCode.FAILED_PRECONDITION, f"policy {offer.name} is no skill, and so takes no goal")
+        return offer, plans.known(goal) or await self.aside(
+            lambda: self._hold(MAX_MOTION_FRAMES, lambda: plans.make(goal))
+        )
 
     async def aside(self, work: Callable[[], T]) -> T:
         """Do slow work on one thread, so that however much is asked for, the streams keep their share of time."""
         return await asyncio.get_running_loop().run_in_executor(self._loader, work)
+
+    def _hold(self, frames: int, build: Callable[[], Track]) -> Track:
+        """Build a client's track of up to so many frames, if there is room for it."""
+        if frames + sum(held.frames for held in self._own_tracks) > MAX_HELD_FRAMES:
+            raise CallError(StatusCode.RESOURCE_EXHAUSTED, f"clients' motions fill all {MAX_HELD_FRAMES} frames")
+        self._own_tracks.add(own := build())
+        return own
 
     def _find(self, name: str, take: str | None) -> tuple[Source, tuple[int, ...]]:
         if name:

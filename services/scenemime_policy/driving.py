@@ -37,12 +37,23 @@ class SimulatedRobot:
             mujoco.mj_kinematics(self.model, data)
         return float(np.linalg.norm(self.data.xpos[1:] - self._goal.xpos[1:], axis=1).mean())
 
+    def miss(self, aim: pb.Aim) -> float:
+        """The distance from a plan's goal, as of the last call of `distance`."""
+        middle = np.mean([self.data.body(name).xpos for name in aim.bodies], axis=0)
+        return float(np.linalg.norm(middle[: len(aim.position)] - aim.position))
+
 
 def drive_take(
     client: Client, take: str, policy: str, deadline: float, delay: float = 0.0, progress: Progress = silent
 ) -> dict[str, Any]:
-    """Follow a whole take at the control rate. The robot's distance is measured here, and not taken from the server."""
-    description = client.describe_take(take, policy, with_simulation=True)
+    """`drive_described` for a take of the server's."""
+    return drive_described(client, client.describe_take(take, policy, with_simulation=True), deadline, delay, progress)
+
+
+def drive_described(
+    client: Client, description: pb.TakeDescription, deadline: float, delay: float = 0.0, progress: Progress = silent
+) -> dict[str, Any]:
+    """Follow a whole take or plan at the control rate. Distances are measured here, and not taken from the server."""
     robot, distances, steps = SimulatedRobot(description.simulation, delay), [], []
     with client.follow(description, deadline=deadline) as controller:
         started = time.monotonic()
@@ -55,10 +66,13 @@ def drive_take(
             if not distances[-1] <= description.max_distance:
                 break
     median, p99 = np.percentile([step.seconds * 1000 for step in steps], [50, 99])
+    miss = robot.miss(description.aim) if description.HasField("aim") else None
+    completed = distances[-1] <= description.max_distance and any(step.reply for step in steps)
     return {
-        "success": distances[-1] <= description.max_distance and any(step.reply for step in steps),
+        "success": completed and (miss or 0) <= description.aim.tolerance,
+        **({} if miss is None else {"final_error_cm": 100 * miss}),
         "policy": description.policy,
-        "take": take,
+        "take": description.take,
         "frames": description.frames,
         "steps": len(steps),
         "fallback_steps": sum(step.reply is None for step in steps),

@@ -1,12 +1,11 @@
-"""A policy's actor, on ONNX Runtime."""
+"""A policy's actor, as the event loop uses it."""
 
 import asyncio
 import hashlib
 
 import numpy as np
-import onnxruntime
 
-from scenemime.errors import InputError
+from scenemime.skills.actor import Actor
 from scenemime.tasks.sizes import Sizes
 from scenemime.workspace import PolicyPaths
 
@@ -14,29 +13,14 @@ SMALL_BYTES = 8 << 20
 """A smaller network answers sooner than a thread could be woken for it."""
 
 
-class Network:
-    """Turns observations into mean actions."""
+class Network(Actor):
+    """An actor with its revision."""
 
     def __init__(self, paths: PolicyPaths, sizes: Sizes) -> None:
-        self.sizes = sizes
         with paths.onnx.open("rb") as file:
             self.revision = hashlib.file_digest(file, "sha256").hexdigest()[:16]
             self._small = file.tell() < SMALL_BYTES
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # it would keep a plan for every size of batch
-        options.log_severity_level = 4
-        try:
-            self._session = onnxruntime.InferenceSession(paths.onnx, options, providers=["CPUExecutionProvider"])
-            shape = self.act(np.zeros((2, sizes.observations), np.float32)).shape
-        except Exception as error:  # ONNX Runtime's errors have no narrower base
-            raise InputError(f"{paths.onnx}: the file is damaged ({str(error)[:200]})") from None
-        if shape != (2, sizes.actions):
-            raise InputError(f"{paths.onnx}: the network does not give {sizes.actions} actions")
-
-    def act(self, observations: np.ndarray) -> np.ndarray:
-        """A row of actions for each row of observations."""
-        return self._session.run(["actions"], {"observations": observations})[0]
+        super().__init__(paths, sizes)
 
     async def act_soon(self, observations: np.ndarray) -> np.ndarray:
         """`act`, without a large network holding up the event loop."""

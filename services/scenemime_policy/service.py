@@ -58,13 +58,15 @@ class PolicyService(PolicyServiceServicer):
             observation_size=offer.network.sizes.observations,
             action_size=offer.network.sizes.actions,
             takes=[pb.TakeSummary(name=name, frames=track.frames) for name, track in offer.tracks.items()],
+            skill=offer.plans.kind.name if offer.plans else "",
         )
 
     @with_status
     async def DescribeTake(self, request: pb.DescribeTakeRequest, context: ServicerContext) -> pb.TakeDescription:
-        """A take's drives and simulation."""
-        offer = await self._catalogue.offer(request.policy, request.take)
-        return await asyncio.to_thread(offer.track(request.take).describe, offer.name, request.with_simulation)
+        """The drives and simulation of a take, or of the plan for a goal."""
+        offer, track = await self._catalogue.chosen(request)
+        goal = request.goal if request.HasField("goal") else None
+        return await asyncio.to_thread(track.describe, offer.name, request.with_simulation, goal)
 
     @with_status
     async def Act(self, request: pb.ActRequest, context: ServicerContext) -> pb.ActResponse:

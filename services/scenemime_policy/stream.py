@@ -52,8 +52,9 @@ class Stream:
         self._choice = None
 
     async def _start(self, start: pb.Start) -> pb.Started:
-        offer = await self._catalogue.offer(start.policy, start.take)
-        track = offer.track(start.take)
+        if start.HasField("goal") and start.HasField("motion"):
+            raise CallError(StatusCode.INVALID_ARGUMENT, "a start has a goal or a motion, not both")
+        offer, track = await self._catalogue.chosen(start)
         layout = Layout(track, start.joints)
         if start.take_revision not in ("", track.revision):
             raise CallError(StatusCode.FAILED_PRECONDITION, f"the take {track.name} has changed; describe it again")

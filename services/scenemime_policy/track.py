@@ -14,9 +14,10 @@ from scenemime.tasks.takes import Take
 
 
 class Track:
-    """A take of a workspace, or a client's own motion in that take's character and room."""
+    """A take of a workspace, a client's own motion in that take's character and room, or a plan with its aim."""
 
-    def __init__(self, take: Take) -> None:
+    def __init__(self, take: Take, aim: pb.Aim | None = None) -> None:
+        self._aim = aim
         self.take, self.library, self.character = take, library_of([take]), take.world.character
         self.name, self.frames, self.revision = take.name, take.frames, self.library.digest[:16]
         self.reference, character = self.library.reference, self.character
@@ -36,7 +37,7 @@ class Track:
         """Their joint targets."""
         return self.library.targets(np.zeros(len(frames), np.int64), frames, qpos, qvel, actions)
 
-    def describe(self, policy: str, with_simulation: bool) -> pb.TakeDescription:
+    def describe(self, policy: str, with_simulation: bool, goal: pb.Goal | None = None) -> pb.TakeDescription:
         """The drives, and on request the model, the start and the reference."""
         drives = zip(self.character.joints, self.reference.drives[0].tolist(), self.max_speeds.tolist(), strict=True)
         return pb.TakeDescription(
@@ -58,6 +59,8 @@ class Track:
             ],
             max_distance=FAILURE_DISTANCE,
             simulation=self._simulation() if with_simulation else None,
+            goal=goal,
+            aim=self._aim,
         )
 
     def _simulation(self) -> pb.Simulation:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import grpc
 import numpy as np
@@ -61,6 +61,31 @@ class Client:
         request = pb.DescribeTakeRequest(policy=policy, take=take, with_simulation=with_simulation)
         return self._call(self._stub.DescribeTake, request)
 
+    def plan(
+        self,
+        points: Sequence[Sequence[float]],
+        qpos: np.ndarray | None = None,
+        joints: Sequence[str] = (),
+        policy: str = "",
+        with_simulation: bool = False,
+        start: Sequence[float] | None = None,
+        **options: float | None,
+    ) -> pb.TakeDescription:
+        """Send a skill to `points`, each an x and a y. `follow` takes the result as it takes a take.
+
+        `qpos` is the pose of the standing robot, in the order of `joints`. Without it the server makes one up, at
+        `start` if that is given. The options are those of `Goal`: `facing`, `speed`, `seed` and `heading`.
+        """
+        goal = pb.Goal(
+            points=[pb.Point(x=x, y=y) for x, y in points],
+            pose=None if qpos is None else pb.Pose(qpos=np.ravel(qpos).tolist()),
+            joints=joints,
+            start=None if start is None else pb.Point(x=start[0], y=start[1]),
+            **cast(dict[str, Any], options),
+        )
+        request = pb.DescribeTakeRequest(policy=policy, goal=goal, with_simulation=with_simulation)
+        return self._call(self._stub.DescribeTake, request)
+
     def act(self, observation: np.ndarray, policy: str = "") -> np.ndarray:
         """The network's action for a ready observation."""
         request = pb.ActRequest(policy=policy, observation=np.ravel(observation).tolist())
@@ -81,6 +106,8 @@ class Client:
         if not 0 < deadline <= 3600:
             raise ValueError(f"the deadline must be above 0 and at most an hour, not {deadline} s")
         start = pb.Start(policy=take.policy, take=take.take, take_revision=take.revision, joints=joints)
+        if take.HasField("goal"):
+            start.goal.CopyFrom(take.goal)
         if motion is not None:
             start.motion.CopyFrom(pb.Motion(frames=[pb.Pose(qpos=pose) for pose in np.asarray(motion).tolist()]))
         link = Link(partial(self._stub.Control, metadata=self._metadata), start, self._timeout)

@@ -31,7 +31,7 @@ class DescribePolicyRequest(_message.Message):
     def __init__(self, policy: _Optional[str] = ...) -> None: ...
 
 class PolicyDescription(_message.Message):
-    __slots__ = ("name", "revision", "rate", "joints", "observation_size", "action_size", "takes")
+    __slots__ = ("name", "revision", "rate", "joints", "observation_size", "action_size", "takes", "skill")
     NAME_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     RATE_FIELD_NUMBER: _ClassVar[int]
@@ -39,6 +39,7 @@ class PolicyDescription(_message.Message):
     OBSERVATION_SIZE_FIELD_NUMBER: _ClassVar[int]
     ACTION_SIZE_FIELD_NUMBER: _ClassVar[int]
     TAKES_FIELD_NUMBER: _ClassVar[int]
+    SKILL_FIELD_NUMBER: _ClassVar[int]
     name: str
     revision: str
     rate: int
@@ -46,7 +47,8 @@ class PolicyDescription(_message.Message):
     observation_size: int
     action_size: int
     takes: _containers.RepeatedCompositeFieldContainer[TakeSummary]
-    def __init__(self, name: _Optional[str] = ..., revision: _Optional[str] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[str]] = ..., observation_size: _Optional[int] = ..., action_size: _Optional[int] = ..., takes: _Optional[_Iterable[_Union[TakeSummary, _Mapping]]] = ...) -> None: ...
+    skill: str
+    def __init__(self, name: _Optional[str] = ..., revision: _Optional[str] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[str]] = ..., observation_size: _Optional[int] = ..., action_size: _Optional[int] = ..., takes: _Optional[_Iterable[_Union[TakeSummary, _Mapping]]] = ..., skill: _Optional[str] = ...) -> None: ...
 
 class TakeSummary(_message.Message):
     __slots__ = ("name", "frames")
@@ -57,17 +59,57 @@ class TakeSummary(_message.Message):
     def __init__(self, name: _Optional[str] = ..., frames: _Optional[int] = ...) -> None: ...
 
 class DescribeTakeRequest(_message.Message):
-    __slots__ = ("policy", "take", "with_simulation")
+    __slots__ = ("policy", "take", "with_simulation", "goal")
     POLICY_FIELD_NUMBER: _ClassVar[int]
     TAKE_FIELD_NUMBER: _ClassVar[int]
     WITH_SIMULATION_FIELD_NUMBER: _ClassVar[int]
+    GOAL_FIELD_NUMBER: _ClassVar[int]
     policy: str
     take: str
     with_simulation: bool
-    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., with_simulation: bool = ...) -> None: ...
+    goal: Goal
+    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., with_simulation: bool = ..., goal: _Optional[_Union[Goal, _Mapping]] = ...) -> None: ...
+
+class Goal(_message.Message):
+    __slots__ = ("points", "facing", "speed", "seed", "pose", "joints", "start", "heading")
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    FACING_FIELD_NUMBER: _ClassVar[int]
+    SPEED_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    POSE_FIELD_NUMBER: _ClassVar[int]
+    JOINTS_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    HEADING_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[Point]
+    facing: float
+    speed: float
+    seed: int
+    pose: Pose
+    joints: _containers.RepeatedScalarFieldContainer[str]
+    start: Point
+    heading: float
+    def __init__(self, points: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., facing: _Optional[float] = ..., speed: _Optional[float] = ..., seed: _Optional[int] = ..., pose: _Optional[_Union[Pose, _Mapping]] = ..., joints: _Optional[_Iterable[str]] = ..., start: _Optional[_Union[Point, _Mapping]] = ..., heading: _Optional[float] = ...) -> None: ...
+
+class Point(_message.Message):
+    __slots__ = ("x", "y")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
+
+class Aim(_message.Message):
+    __slots__ = ("bodies", "position", "tolerance")
+    BODIES_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    bodies: _containers.RepeatedScalarFieldContainer[str]
+    position: _containers.RepeatedScalarFieldContainer[float]
+    tolerance: float
+    def __init__(self, bodies: _Optional[_Iterable[str]] = ..., position: _Optional[_Iterable[float]] = ..., tolerance: _Optional[float] = ...) -> None: ...
 
 class TakeDescription(_message.Message):
-    __slots__ = ("policy", "take", "revision", "frames", "rate", "joints", "max_distance", "simulation")
+    __slots__ = ("policy", "take", "revision", "frames", "rate", "joints", "max_distance", "simulation", "goal", "aim")
     POLICY_FIELD_NUMBER: _ClassVar[int]
     TAKE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -76,6 +118,8 @@ class TakeDescription(_message.Message):
     JOINTS_FIELD_NUMBER: _ClassVar[int]
     MAX_DISTANCE_FIELD_NUMBER: _ClassVar[int]
     SIMULATION_FIELD_NUMBER: _ClassVar[int]
+    GOAL_FIELD_NUMBER: _ClassVar[int]
+    AIM_FIELD_NUMBER: _ClassVar[int]
     policy: str
     take: str
     revision: str
@@ -84,7 +128,9 @@ class TakeDescription(_message.Message):
     joints: _containers.RepeatedCompositeFieldContainer[Joint]
     max_distance: float
     simulation: Simulation
-    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., revision: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[_Union[Joint, _Mapping]]] = ..., max_distance: _Optional[float] = ..., simulation: _Optional[_Union[Simulation, _Mapping]] = ...) -> None: ...
+    goal: Goal
+    aim: Aim
+    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., revision: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[_Union[Joint, _Mapping]]] = ..., max_distance: _Optional[float] = ..., simulation: _Optional[_Union[Simulation, _Mapping]] = ..., goal: _Optional[_Union[Goal, _Mapping]] = ..., aim: _Optional[_Union[Aim, _Mapping]] = ...) -> None: ...
 
 class Joint(_message.Message):
     __slots__ = ("name", "stiffness", "damping", "max_torque", "max_speed", "hinge")
@@ -135,18 +181,20 @@ class ControlRequest(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., state: _Optional[_Union[State, _Mapping]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("policy", "take", "take_revision", "joints", "motion")
+    __slots__ = ("policy", "take", "take_revision", "joints", "motion", "goal")
     POLICY_FIELD_NUMBER: _ClassVar[int]
     TAKE_FIELD_NUMBER: _ClassVar[int]
     TAKE_REVISION_FIELD_NUMBER: _ClassVar[int]
     JOINTS_FIELD_NUMBER: _ClassVar[int]
     MOTION_FIELD_NUMBER: _ClassVar[int]
+    GOAL_FIELD_NUMBER: _ClassVar[int]
     policy: str
     take: str
     take_revision: str
     joints: _containers.RepeatedScalarFieldContainer[str]
     motion: Motion
-    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., take_revision: _Optional[str] = ..., joints: _Optional[_Iterable[str]] = ..., motion: _Optional[_Union[Motion, _Mapping]] = ...) -> None: ...
+    goal: Goal
+    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., take_revision: _Optional[str] = ..., joints: _Optional[_Iterable[str]] = ..., motion: _Optional[_Union[Motion, _Mapping]] = ..., goal: _Optional[_Union[Goal, _Mapping]] = ...) -> None: ...
 
 class State(_message.Message):
     __slots__ = ("sequence", "frame", "qpos", "qvel")

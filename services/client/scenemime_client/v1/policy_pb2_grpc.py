@@ -79,7 +79,8 @@ class PolicyServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def DescribeTake(self, request, context):
-        """The drives of the character that does a take, and all that is needed to simulate it.
+        """The drives of the character that does a take, and all that is needed to simulate it. With a goal, a skill plans
+        a take for it, which needs a tenth of a second or more.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,8 +91,9 @@ class PolicyServiceServicer(object):
 
         A bad State gets a Refusal, and the stream goes on. Anything else that is wrong ends the stream with a status:
         NOT_FOUND            no such policy or take
-        INVALID_ARGUMENT     an unknown, repeated or missing joint; a bad motion; an empty request
-        FAILED_PRECONDITION  a State before any Start; another revision of the take; a policy that cannot be read
+        INVALID_ARGUMENT     an unknown, repeated or missing joint; a bad motion or goal; an empty request
+        FAILED_PRECONDITION  a State before any Start; another revision of the take; a policy that cannot be read;
+        a goal for a policy that is no skill
         RESOURCE_EXHAUSTED   too many streams, or too much motion
         DEADLINE_EXCEEDED    the client has neither sent nor read for a minute
         """
