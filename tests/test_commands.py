@@ -59,9 +59,10 @@ def test_the_example_gives_a_controller_that_completes_it(example):
 
 def test_the_report_stands_alone(example):
     page = (example / "report.html").read_text()
-    assert len(re.findall(r'<img src="data:image/', page)) == page.count("<img") == 2 + 2 * 4 + 2 * 6 + 1
+    assert page.count('"video": ') == 2
     assert "completes 2 of 2 clips" in page
-    assert not re.search(r"https?://|<script", page)
+    assert not re.search(r"https?://", page)
+    assert len(page) < 10e6
 
 
 def test_a_second_run_redoes_nothing(example):
