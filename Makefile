@@ -9,7 +9,7 @@ demo: install
 	$(BIN)/scenemime run examples/room -o out/demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
