@@ -3,6 +3,7 @@
 All ranks must make the same calls in the same order. They send tensors and JSON, never pickles.
 """
 
+import importlib
 import json
 import os
 import time
@@ -45,6 +46,9 @@ def joined(address: str = "env://") -> Iterator[None]:
     if dist.is_initialized() or not dist.is_torchelastic_launched():
         yield
         return
+    # The optimiser imports this later, and it would then keep the group as a default argument. A group that is kept
+    # has threads at exit, which can abort the process and so make torchrun restart a finished training.
+    importlib.import_module("torch.distributed.nn")
     backend = "gloo"
     if gpus := torch.cuda.device_count():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % gpus)
