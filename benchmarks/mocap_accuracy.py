@@ -1,6 +1,6 @@
 """Accuracy of motion capture on rendered captures, beside plain triangulation with the true cameras and sync.
 
-    python -m benchmarks.mocap_accuracy CAPTURE... --work DIR [--ablate]
+    python -m benchmarks.mocap_accuracy CAPTURE... --work DIR [--ablate | --pieces]
 
 A capture needs the `truth` folder of `benchmarks.make_capture`. Its workspace is DIR/<name>; finished stages are kept.
 """
@@ -16,17 +16,18 @@ import numpy as np
 from scenemime import pipeline
 from scenemime.body.model import load_body_model
 from scenemime.body.skeleton import LIMB_JOINTS
-from scenemime.capture import open_capture
+from scenemime.capture import Capture, open_capture
 from scenemime.cli.terminal import echo_table
 from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.contacts import FEET
-from scenemime.mocap.score import Reference, mean_distance, score_take
-from scenemime.mocap.settings import TERMS, CalibrationSettings
-from scenemime.mocap.stages import calibrate_take
+from scenemime.mocap.score import Reference, mean_distance, score_take, world_error
+from scenemime.mocap.settings import TERMS, CalibrationSettings, FitSettings
+from scenemime.mocap.stages import calibrate_take, fit_take
 from scenemime.mocap.triangulation import Rays, triangulate
 from scenemime.mocap.view import observe_recording
-from scenemime.motion.motion import Motion
+from scenemime.motion.motion import FPS, Motion
 from scenemime.perception.detections import LIMBS, Detections
+from scenemime.progress import silent
 from scenemime.recordings import open_recording
 from scenemime.recordings.cameras import transform_points
 from scenemime.scene.mesh import Mesh
@@ -37,6 +38,8 @@ from scenemime.workspace import TakePaths, Workspace
 SHELL_FACES = 12
 """The true scene starts with the floor, the ceiling and the walls; the rest is closed boxes."""
 HEADER = "take", "frames", "plain mm", "world mm", "ratio", "phones mm", "sync ms", "slide mm", "sunk mm", "verdict"
+PIECES = "take", "whole mm", "start", "start alone", "end", "end alone"
+SHORT_S = 6
 ABLATIONS = {
     "closed form": (),
     **{f"no {left_out}": tuple(term for term in TERMS if term != left_out) for left_out in TERMS},
@@ -110,22 +113,44 @@ def ablate(phones: dict[str, Path], workspace: Workspace, take: TakePaths, refer
     return errors
 
 
+def in_pieces(phones: dict[str, Path], workspace: Workspace, take: TakePaths, reference: Reference) -> list[str]:
+    """The world error of the whole take, of its first and last `SHORT_S`, and of those fitted as takes of their own."""
+    motion, cells = Motion.load(take.motion), [score_take(take, reference)["world_error_mm"]]
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = TakePaths(Path(shutil.copytree(take.root, Path(scratch) / take.name)))
+        for part in (motion[: SHORT_S * FPS], motion[-SHORT_S * FPS :]):
+            fit_take(phones, workspace.scene, copy, FitSettings(part.times[0], part.times[-1]))
+            cells += [
+                world_error(*reference.paired(part.times, part.joints)),
+                score_take(copy, reference)["world_error_mm"],
+            ]
+    return [f"{cell:.1f}" for cell in cells]
+
+
+def capture_motion(capture: Capture, workspace: Workspace) -> None:
+    """Run the stages up to the motion, without the report."""
+    stages = pipeline.plan(capture, workspace, pipeline.RunSettings(until="motion"))
+    for name, cause in pipeline.execute([s for s in stages if s.name != "report"], workspace, silent).items():
+        print(f"{workspace.root.name}/{name} was refused: {cause}")
+
+
 def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("captures", type=Path, nargs="+")
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--ablate", action="store_true", help="print the phones' error in mm without each term instead")
+    parser.add_argument("--pieces", action="store_true", help="compare the ends of a take with short takes instead")
     args = parser.parse_args()
-    rows = [["take", *ABLATIONS] if args.ablate else list(HEADER)]
+    rows = [["take", *ABLATIONS] if args.ablate else list(PIECES if args.pieces else HEADER)]
     for folder in args.captures:
         workspace = Workspace(args.work / folder.name)
-        for name, cause in pipeline.run(folder, workspace.root, pipeline.RunSettings(until="motion")).items():
-            print(f"{folder.name}/{name} was refused: {cause}")
         with open_capture(folder) as capture:
+            capture_motion(capture, workspace)
             for take in workspace.takes():
                 phones, truth = capture.takes[take.name], Reference.load(folder / f"truth/{take.name}.npz", workspace)
-                cells = ablate(phones, workspace, take, truth) if args.ablate else measure(phones, take, truth)
+                other = ablate if args.ablate else in_pieces if args.pieces else None
+                cells = other(phones, workspace, take, truth) if other else measure(phones, take, truth)
                 rows.append([f"{folder.name}/{take.name}", *cells])
     echo_table(rows)
 

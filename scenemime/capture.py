@@ -1,5 +1,6 @@
 """A capture: the scan of a room, and the phones' recordings of each take. Cheap to import."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,23 +11,33 @@ from pathlib import Path
 from scenemime.errors import InputError
 
 MAX_TAKES = 1000
-_LAYOUT = "a capture holds `scan` and `takes/<take>/<phone>`, each a recording's folder or archive"
+ONLY_PHONE = "a"
+"""The name of the phone of a take that is one recording."""
+_LAYOUT = "a capture holds `takes/<take>/<phone>` and usually a `scan`, each a recording's folder or archive"
 
 
 @dataclass(frozen=True)
 class Capture:
     """Where the recordings are."""
 
-    scan: Path
+    scan: Path | None
+    """Without one, the room is built from the background of the first take by name."""
     takes: dict[str, dict[str, Path]]
     """By take, then by phone."""
 
 
 @contextmanager
 def open_capture(path: Path) -> Iterator[Capture]:
-    """Find the recordings in a capture's folder, or in an archive of it, which stays unpacked inside the block."""
+    """Find the recordings in a capture's folder, or in an archive of it, which stays unpacked inside the block.
+
+    One recording alone is a capture of one take, without a scan.
+    """
+    from scenemime.recordings.video import VIDEO_SUFFIXES
+
     if path.is_dir():
         yield _find(path, path)
+    elif path.is_file() and path.suffix.lower() in (".r3d", *VIDEO_SUFFIXES):
+        yield _alone(path)
     elif path.is_file():
         with tempfile.TemporaryDirectory(prefix="scenemime-") as scratch:
             _unpack(path, Path(scratch))
@@ -37,20 +48,33 @@ def open_capture(path: Path) -> Iterator[Capture]:
 
 def _find(folder: Path, label: Path) -> Capture:
     entries = {name.lower(): path for name, path in _recordings(folder).items()}
-    if (folder / "data.jsonl").is_file():  # EmbodMocap's layout: the scan itself, with a folder per take inside
+    if (folder / "data.jsonl").is_file() and any(name.startswith("seq") for name in entries):
+        # EmbodMocap's layout: the scan itself, with a folder per take inside
         sequences = {name: _recordings(path) for name, path in entries.items() if name.startswith("seq")}
         takes = {name: _embodmocap_phones(found) for name, found in sequences.items()}
         return _checked(Capture(folder, takes), label)
+    if _is_recording(folder) and not entries.keys() & {"scan", "takes"}:
+        return _alone(label)
     if (
         len(entries) == 1
         and not entries.keys() & {"scan", "takes"}
         and (inner := next(iter(entries.values()))).is_dir()
     ):
         return _find(inner, label)
-    if "scan" not in entries:
-        raise InputError(f"{label}: there is no `scan` in it; {_LAYOUT}")
     folders = _recordings(entries["takes"]) if "takes" in entries else {}
-    return _checked(Capture(entries["scan"], {name: _recordings(path) for name, path in folders.items()}), label)
+    takes = {name: {ONLY_PHONE: path} if _is_recording(path) else _recordings(path) for name, path in folders.items()}
+    return _checked(Capture(entries.get("scan"), takes), label)
+
+
+def _alone(recording: Path) -> Capture:
+    return Capture(None, {recording.resolve().name.lstrip(".").split(".")[0] or "take": {ONLY_PHONE: recording}})
+
+
+def _is_recording(path: Path) -> bool:
+    from scenemime.recordings.formats import FORMATS
+
+    markers = re.compile("|".join(f"(?:{known.marker})" for known in FORMATS) + r"|metadata\.json")
+    return path.is_file() or any(markers.fullmatch(file.name.lower()) for file in path.iterdir())
 
 
 def _checked(capture: Capture, label: Path) -> Capture:

@@ -1,8 +1,8 @@
 """The one graph of stages, from a capture's recordings to a policy and its report. Cheap to import and to plan."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -10,6 +10,7 @@ from typing import Literal
 from scenemime.capture import Capture, open_capture
 from scenemime.errors import InputError
 from scenemime.learn.options import TrainSettings
+from scenemime.mocap.backdrop import anchor_backdrop, reconstruct_backdrop, scanning_phone
 from scenemime.mocap.stages import CalibrationSettings, FitSettings, calibrate_take, fit_smpl, fit_take
 from scenemime.perception.stages import PerceptionSettings, perceive, sharpen, sharpened
 from scenemime.progress import Progress, portion, silent
@@ -35,6 +36,8 @@ class RunSettings:
     training: TrainSettings = field(default_factory=TrainSettings)
     smpl: Path | None = None
     """The user's SMPL model file. With it, each take also gets SMPL's parameters."""
+    adapter: Path | None = None
+    """What `finetune` wrote, for the takes of one phone."""
 
 
 def run(
@@ -53,7 +56,7 @@ def run(
         with exclusive(output):
             for name, phones in found.takes.items() if settings.until != "scene" else ():
                 workspace.take(name).note_sources(capture, phones)
-            return execute(plan(found, workspace, settings), workspace, progress, refused)
+            return execute(plan(found, workspace, settings, refused), workspace, progress, refused)
 
 
 def scan(recording: Path, output: Path, settings: SceneSettings | None = None, progress: Progress = silent) -> None:
@@ -63,11 +66,17 @@ def scan(recording: Path, output: Path, settings: SceneSettings | None = None, p
         execute(scene_stages(recording, Workspace(output), settings or SceneSettings()), Workspace(output), progress)
 
 
-def plan(capture: Capture, workspace: Workspace, settings: RunSettings) -> list[Stage]:
-    """The stages of a run, each after those whose outputs it reads."""
-    stages = scene_stages(capture.scan, workspace, settings.scene, settings.perception.preset == "quality")
+def plan(capture: Capture, workspace: Workspace, settings: RunSettings, refused: Collection[str] = ()) -> list[Stage]:
+    """The stages of a run, each after those whose outputs it reads. No room is built from a take that is `refused`."""
+    takes = [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
+    if capture.scan:
+        stages = scene_stages(capture.scan, workspace, settings.scene, settings.perception.preset == "quality")
+    else:
+        first = min(capture.takes.keys() - set(refused))
+        stages = _backdrop_stages(capture.takes[first], workspace.take(first), workspace, settings)
     if settings.until != "scene":
-        stages += [s for name, phones in capture.takes.items() for s in take_stages(name, phones, workspace, settings)]
+        planned = {stage.name for stage in stages}
+        stages += [stage for stage in takes if stage.name not in planned]
     return stages + result_stages(capture.takes, workspace, settings)
 
 
@@ -90,6 +99,21 @@ def scene_stages(recording: Path, workspace: Workspace, settings: SceneSettings,
     ]
 
 
+def _backdrop_stages(
+    phones: dict[str, Path], take: TakePaths, workspace: Workspace, settings: RunSettings
+) -> list[Stage]:
+    """As `scene_stages`, from a take's background, after the stages that find the people in front of it."""
+    people = [
+        s for phone in sorted(phones) for s in _perception_stages(phones[phone], take, phone, settings.perception)
+    ]
+    scene, quality, recordings = workspace.scene, settings.perception.preset == "quality", tuple(phones.values())
+    mesh, anchors, collision = scene_stages(recordings[0], workspace, settings.scene, quality)
+    work = partial(reconstruct_backdrop, phones, take, scene, settings.scene, quality)
+    mesh = replace(mesh, work=work, inputs=(*recordings, *map(take.perception, sorted(phones))))
+    work = partial(anchor_backdrop, phones, take, scene, settings.scene)
+    return [*people, mesh, replace(anchors, work=work, inputs=(*recordings, *mesh.outputs)), collision]
+
+
 def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settings: RunSettings) -> list[Stage]:
     """From the phones' recordings of one take to its motion."""
     take, scene, names = workspace.take(name), workspace.scene, sorted(phones)
@@ -99,13 +123,13 @@ def take_stages(name: str, phones: dict[str, Path], workspace: Workspace, settin
     cameras, coco = (*map(take.located, names), *map(take.cameras, names)), settings.perception.preset == "quality"
     work = partial(calibrate_take, phones, scene, take, calibration, coco=coco)
     stages.append(Stage(f"{name}/calibration", work, (*seen, scene.anchors), cameras, calibration, name))
-    work = partial(fit_take, phones, scene, take, fit, coco=coco)
-    stages.append(Stage(f"{name}/fit", work, (*seen, *cameras), (take.motion, take.quality), fit, name))
+    adapter = settings.adapter if len(phones) == 1 else None
+    seen += (*cameras, adapter) if adapter else cameras
+    work = partial(fit_take, phones, scene, take, fit, coco=coco, adapter=adapter)
+    stages.append(Stage(f"{name}/fit", work, seen, (take.motion, take.quality, take.keypoints), fit, name))
     if settings.smpl:
-        work = partial(fit_smpl, settings.smpl, phones, scene, take, fit, coco=coco)
-        stages.append(
-            Stage(f"{name}/smpl", work, (*seen, *cameras, take.motion, settings.smpl), (take.smpl,), fit, name)
-        )
+        work = partial(fit_smpl, settings.smpl, phones, scene, take, fit, coco=coco, adapter=adapter)
+        stages.append(Stage(f"{name}/smpl", work, (*seen, take.motion, settings.smpl), (take.smpl,), fit, name))
     return stages
 
 
@@ -164,22 +188,31 @@ def _check_models(settings: RunSettings) -> None:
         from scenemime.body.smpl import load_smpl
 
         load_smpl(settings.smpl)
+    if settings.adapter:
+        from scenemime.mocap.lifter.network import load_lifter
+
+        load_lifter(settings.adapter)
 
 
 def _unreadable(capture: Capture) -> dict[str, str]:
     """Open every recording before the long work starts."""
-    _check_recording(capture.scan)
+    if capture.scan:
+        _check_recording(capture.scan)
     refused = {}
     for name, phones in capture.takes.items():
         try:
-            if len(phones) < 2:
-                raise InputError(f"takes/{name}: a take needs the recordings of two phones, and it has {len(phones)}")
+            if not phones:
+                raise InputError(f"takes/{name}: it holds no recording")
             for recording in phones.values():
                 _check_recording(recording)
         except InputError as error:
             refused[name] = str(error)
     if len(refused) == len(capture.takes):
         raise InputError(next(iter(refused.values())))
+    if not capture.scan:
+        first = min(capture.takes.keys() - refused.keys())
+        phone = scanning_phone(first, capture.takes[first])
+        logger.warning("there is no `scan`, so the room is only what phone %s shows of it in take %s", phone, first)
     return refused
 
 

@@ -60,6 +60,11 @@ class TakePaths:
         return self.root / "quality.json"
 
     @property
+    def keypoints(self) -> Path:
+        """The fitted body's keypoints, beside what each phone saw of them."""
+        return self.root / "keypoints.npz"
+
+    @property
     def smpl(self) -> Path:
         """If the user gave SMPL's file: its parameters."""
         return self.root / "smpl.npz"
@@ -81,9 +86,15 @@ class TakePaths:
         def spellings(path: Path) -> list[str]:
             return [os.path.relpath(path.resolve(), self.root.resolve()), str(path.resolve())]
 
-        archive = [] if capture.is_dir() else spellings(capture)
+        archive = [] if all(path.is_relative_to(capture) for path in phones.values()) else spellings(capture)
         places = {phone: [] if archive else spellings(path) for phone, path in phones.items()}
         save_json(self.sources, {"archive": archive, "phones": places})
+
+    def phones(self) -> list[str]:
+        """The phones from which the motion was made, by name; none if it was imported."""
+        from scenemime.storage import load_json
+
+        return sorted(load_json(self.quality, "phones")["phones"]) if self.quality.exists() else []
 
     def recordings(self) -> dict[str, Path]:
         """By phone, the recordings that are still where they were."""
@@ -180,6 +191,11 @@ class Workspace:
     def report(self) -> Path:
         """The report."""
         return self.root / "report.html"
+
+    @property
+    def adapter(self) -> Path:
+        """Where `finetune` writes the lifter's adapter by default."""
+        return self.root / "adapter.safetensors"
 
     def take(self, name: str) -> TakePaths:
         """One take, whether or not it exists yet."""

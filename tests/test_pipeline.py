@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from scenemime.capture import open_capture
+from scenemime.capture import Capture, open_capture
 from scenemime.errors import InputError
-from scenemime.pipeline import execute
+from scenemime.pipeline import RunSettings, execute, plan
 from scenemime.progress import silent
 from scenemime.stage import Stage
 from scenemime.storage import atomic, exclusive, write_text
@@ -114,10 +114,40 @@ def test_embodmocaps_layout_is_a_capture(tmp_path):
         }
 
 
+def test_a_take_or_a_whole_capture_may_be_one_recording_without_a_scan(tmp_path):
+    make(tmp_path, "takes/hop.r3d", "takes/sit/Odometry.csv", "takes/sit/rgb.mp4", "takes/sit/depth/0.png")
+    hop, sit = tmp_path / "takes" / "hop.r3d", tmp_path / "takes" / "sit"
+    for path, takes in ((tmp_path, [hop, sit]), (hop, [hop]), (sit, [sit])):
+        with open_capture(path) as found:
+            assert found == Capture(None, {take.stem: {"a": take} for take in takes})
+
+
+@pytest.mark.parametrize("until", ["scene", "motion"])
+def test_without_a_scan_the_room_comes_after_the_people_of_the_first_usable_take(tmp_path, until):
+    takes = {name: {"a": tmp_path / name} for name in ("bad", "hop", "sit")}
+    stages = plan(Capture(None, takes), Workspace(tmp_path / "out"), RunSettings(until), refused=["bad"])
+    assert [stage.name for stage in stages[:4]] == ["hop/perception/a", "mesh", "anchors", "collision"]
+    assert len({stage.name for stage in stages}) == len(stages)
+    for k, stage in enumerate(stages):
+        assert not {path for later in stages[k:] for path in later.outputs} & set(stage.inputs)
+
+
+def test_a_workspace_finds_its_recordings_after_it_or_both_have_moved(tmp_path):
+    make(tmp_path / "old", "in/a.zip", "in/b.zip", "out/takes/sit/motion.npz")
+    capture = tmp_path / "old" / "in"
+    Workspace(tmp_path / "old" / "out").take("sit").note_sources(capture, {n: capture / f"{n}.zip" for n in "ab"})
+    copy = Workspace(shutil.copytree(tmp_path / "old" / "out", tmp_path / "copy"))
+    (capture / "b.zip").unlink()
+    assert copy.recordings() == {"sit": {"a": capture / "a.zip"}}
+    new = (tmp_path / "old").rename(tmp_path / "new")
+    assert Workspace(new / "out").recordings() == {"sit": {"a": new / "in" / "a.zip"}}
+    assert copy.recordings() == {}
+
+
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        (["takes/sit/a.zip"], "no `scan`"),
+        (["notes/a.txt", "b.txt"], "0 takes"),
         (["scan.zip"], "0 takes"),
         (["scan.zip", "takes/sit/a.zip", "takes/sit/a.r3d"], "keep one"),
     ],

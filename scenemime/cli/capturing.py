@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from scenemime.cli.finetune import finetune
 from scenemime.cli.terminal import PATH, ProgressLine, minutes_option, workspace_option
 from scenemime.errors import InputError
 from scenemime.learn.options import TrainSettings
@@ -35,10 +36,22 @@ from scenemime.workspace import Workspace
     help="quality adds a detector, ViTPose, SAM 2 and Prompt Depth Anything, and wants a GPU.",
 )
 @click.option("--smpl", type=PATH, help="Your SMPL model file: also write each take's SMPL parameters.")
+@click.option("--adapter", type=PATH, help="The file that `finetune` wrote, for takes of one phone.")
 def run(
-    capture: Path, output: Path, until: Any, minutes: float | None, preset: Any, smpl: Path | None, **by_take: Any
+    capture: Path,
+    output: Path,
+    until: Any,
+    minutes: float | None,
+    preset: Any,
+    smpl: Path | None,
+    adapter: Path | None,
+    **by_take: Any,
 ) -> None:
-    """Take CAPTURE, a folder with `scan` and `takes/<take>/<phone>`, to a controller."""
+    """Take CAPTURE, a folder with `scan` and `takes/<take>/<phone>`, to a controller.
+
+    A take may have one phone. Without a scan, the room is built from the first take's background; so CAPTURE may also
+    be one recording.
+    """
     from scenemime import pipeline
     from scenemime.mocap.settings import CalibrationSettings, FitSettings
     from scenemime.storage import load_json
@@ -56,6 +69,7 @@ def run(
         fit=fit,
         training=TrainSettings(minutes=minutes),
         smpl=smpl,
+        adapter=adapter,
     )
     with ProgressLine() as progress:
         refused = pipeline.run(capture, output, settings, progress)
@@ -82,4 +96,4 @@ def scene(recording: Path, output: Path, voxel: float) -> None:
     click.echo(f"scene: {Workspace(output).scene.root}")
 
 
-COMMANDS = run, scene
+COMMANDS = run, scene, finetune

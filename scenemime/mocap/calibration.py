@@ -73,7 +73,7 @@ def calibrate(
 
 def _heard(recordings: Sequence[Recording]) -> dict[int, float]:
     """By phone, the offsets that the sound gives."""
-    if not (first := recordings[0].sound()):
+    if len(recordings) == 1 or not (first := recordings[0].sound()):
         return {}
     offsets = {k: offset_by_sound(first, recording.sound()) for k, recording in enumerate(recordings[1:], 1)}
     return {k: offset for k, offset in offsets.items() if offset is not None}
@@ -81,6 +81,8 @@ def _heard(recordings: Sequence[Recording]) -> dict[int, float]:
 
 def _choose(people: Sequence[Person], recordings: Sequence[Recording], settings: CalibrationSettings) -> Person:
     files = " and ".join(str(recording.path) for recording in recordings)
+    if not people and len(recordings) == 1:
+        raise InputError(f"{files}: nobody stays in view; film the whole person from 2 to 4 m")
     if not people:
         advice = "check the given offset, and" if settings.offsets else "check"
         raise InputError(

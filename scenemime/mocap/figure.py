@@ -53,7 +53,7 @@ class Figure:
     keypoints: Points
     """In the order of `KEYPOINTS`."""
     skin: Points
-    """Evenly spread vertices, and the tips of the feet."""
+    """Evenly spread vertices, and the tips of the feet and hands."""
     clothes: Points
     """The same, moved out to the surface that the cameras see."""
     normals: np.ndarray
@@ -62,7 +62,7 @@ class Figure:
     @classmethod
     def of(cls, model: BodyModel, coco: bool = False) -> "Figure":
         """Choose the points. With `coco`, the first 17 keypoints are a COCO network's, and not BlazePose's."""
-        ids = np.r_[_evenly_spread(model.vertices[0]), _foot_tips(model)]
+        ids = np.r_[_evenly_spread(model.vertices[0]), _tips(model)]
         skin, normals = (
             _shaped_points(model.vertices[:, ids], model.weights[ids]),
             vertex_normals(model.vertices[0], model.faces)[ids],
@@ -135,15 +135,17 @@ def _keypoints(model: BodyModel, first_column: int, coco: bool) -> Points:
     return _extended(points, shifted * (basis @ usual), basis * SHIFT_SPREAD, first_column)
 
 
-def _foot_tips(model: BodyModel) -> np.ndarray:
-    """The vertices that touch first when a foot is tilted forward or back."""
-    tilts = np.array([(x, y, -1.0) for x in (-3, -1, -0.3, 0.3, 1, 3) for y in (-0.4, 0.4)])
+def _tips(model: BodyModel) -> np.ndarray:
+    """The vertices that touch first when a foot is tilted forward or back, or a hand reaches out."""
+    soles = np.array([(x, y, -1.0) for x in (-3, -1, -0.3, 0.3, 1, 3) for y in (-0.4, 0.4)])
     parts, owners, tips = model.parts(np.zeros(model.shape_size)), model.weights.argmax(1), []
-    for side in SIDES:
-        ankle = JOINT[f"{side}_ankle"]
-        foot = np.flatnonzero(np.isin(owners, [ankle, JOINT[f"{side}_foot"]]))
-        tips.append(foot[(parts[foot, ankle] @ tilts.T).argmax(0)])
-    return np.unique(tips)
+    for side, outward in zip(SIDES, (1, -1), strict=True):
+        fingers = np.array([(x, outward, z) for x in (-1, 0, 1, 4) for z in (-1, 0)])
+        for names, directions in ((("ankle", "foot"), soles), (("wrist", "hand"), fingers)):
+            joints = [JOINT[f"{side}_{name}"] for name in names]
+            ids = np.flatnonzero(np.isin(owners, joints))
+            tips.append(ids[(parts[ids, joints[0]] @ directions.T).argmax(0)])
+    return np.unique(np.concatenate(tips))
 
 
 def _evenly_spread(vertices: np.ndarray) -> np.ndarray:

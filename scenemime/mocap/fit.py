@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,8 +12,11 @@ from scenemime.body.skeleton import JOINT, JOINTS
 from scenemime.mocap import priors, terms
 from scenemime.mocap.contacts import FEET, Footing, add_seat, add_solid_room, find_resting
 from scenemime.mocap.equations import Equations
+from scenemime.mocap.evidence import Evidence
 from scenemime.mocap.figure import Figure
 from scenemime.mocap.first_pose import first_pose, starting_keypoints
+from scenemime.mocap.lifter.lifted import Lifted
+from scenemime.mocap.lifter.sight import Sight
 from scenemime.mocap.rig import CLOCK_FRAMES, CLOCK_SIZE, FRAME_SIZE, Posed
 from scenemime.mocap.room import Room
 from scenemime.mocap.view import View
@@ -45,17 +49,26 @@ class Fit:
     """The mean movement of planted feet in a frame, in metres."""
     sunk: np.ndarray
     """(T,) how far the skin is inside the room at most."""
+    evidence: Evidence
+    lifted: Lifted | None
+    """With one view: what the lifter made of it."""
 
 
 def fit_body(
-    figure: Figure, views: Sequence[View], times: np.ndarray, room: Room | None, progress: Progress = silent
+    figure: Figure,
+    views: Sequence[View],
+    times: np.ndarray,
+    room: Room | None,
+    progress: Progress = silent,
+    adapter: Path | None = None,
 ) -> Fit:
     """Fit one body to views in the room's frame, at `times` (T,) that are `1 / FPS` apart.
 
-    Without a `room` there is no floor either, and so no contacts.
+    Without a `room` there is no floor either, and so no contacts. With one view, the lifter starts and steadies
+    the fit, with the `adapter` if one is given.
     """
     with threadpool_limits(1):  # the matrices are so small that threads only get in each other's way
-        solver = _Solver(figure, views, times, free_clocks=False)
+        solver = _Solver(figure, views, times, free_clocks=False, adapter=adapter)
         solver.follow_views(portion(progress, 0.0, 0.6))
         if room is None:
             return solver.result(np.zeros((len(times), len(JOINTS)), bool), 0.0, np.zeros(len(times)))
@@ -86,10 +99,16 @@ def fit_clocks(figure: Figure, views: Sequence[View], times: np.ndarray) -> np.n
 class _Solver:
     """The pose so far, and the steps that improve it."""
 
-    def __init__(self, figure: Figure, views: Sequence[View], times: np.ndarray, free_clocks: bool) -> None:
+    def __init__(
+        self, figure: Figure, views: Sequence[View], times: np.ndarray, free_clocks: bool, adapter: Path | None = None
+    ) -> None:
         self.figure, self.times, self.views = figure, times, [view.nearest(times, 0.6 / FPS) for view in views]
         self.clocks = {k + 1: figure.shared_size + CLOCK_SIZE * k for k in range(len(views) - 1) if free_clocks}
-        self.points, self.confidence = starting_keypoints(self.views, times)
+        self.lifted = Lifted.of(self.views[0], figure, adapter) if len(views) == 1 else None
+        if self.lifted:
+            self.points, self.confidence = self.lifted.points, np.ones(self.lifted.points.shape[:2])
+        else:
+            self.points, self.confidence = starting_keypoints(self.views, times)
         self.pose = first_pose(self.points, figure.shared_size + CLOCK_SIZE * len(self.clocks))
         self.posed = figure.posed(self.pose)
         self.matches = list[terms.Matches]()
@@ -136,7 +155,10 @@ class _Solver:
     def add_keypoints(self, equations: Equations) -> None:
         for view in self.views:
             terms.add_reprojection(equations, self.figure, self.seen_by(view), view)
-        priors.add_hanging_arms(equations, self.figure, self.posed, self.views)
+        if self.lifted:
+            self.lifted.add(equations, self.figure, self.seen_by(self.views[0]))
+        else:
+            priors.add_hanging_arms(equations, self.figure, self.posed, self.views)
 
     def follow_surface(self, tolerance: float, *more: Callable[[Equations], None], rematch: bool) -> None:
         if rematch:
@@ -173,4 +195,8 @@ class _Solver:
         root = self.posed.place(self.figure.joints[:1])[:, 0]
         motion = Motion(body, root, self.pose.rotations, contacts, float(self.times[0]))
         misses = np.array([terms.keypoint_misses(self.figure, self.seen_by(view), view) for view in self.views])
-        return Fit(motion, misses, slide, sunk)
+        keypoints, *seen = (
+            posed.place(self.figure.keypoints) for posed in (self.posed, *map(self.seen_by, self.views))
+        )
+        evidence = Evidence.of(keypoints, seen, [Sight.of(view) for view in self.views])
+        return Fit(motion, misses, slide, sunk, evidence, self.lifted)

@@ -60,7 +60,9 @@ def common_people(
                     syncs.append(sync)
                     break
         if len(rows) == len(views):
-            people.append(Person(_with_fragments(views, tracks, rows, syncs), syncs))
+            alone = len(views) == 1
+            whole = [_continued(views[0], tracks[0], lead)] if alone else _with_fragments(views, tracks, rows, syncs)
+            people.append(Person(whole, syncs))
     people.sort(key=lambda person: -sum(near[rows].sum() for near, rows in zip(closeness, person.rows, strict=True)))
     return [p for k, p in enumerate(people) if not any(np.isin(p.rows[0], q.rows[0]).any() for q in people[:k])]
 
@@ -90,6 +92,19 @@ def link(view: View) -> list[np.ndarray]:
 def _same_place(*views: View) -> float:
     """Without depth, a view can only guess a person's range from their size."""
     return MAX_DISTANCE * (1 if all(np.isfinite(view.cloud[:, 0, 0]).mean() > 0.5 for view in views) else 2)
+
+
+def _continued(view: View, tracks: list[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """With no other view to ask: add the tracks that fill the person's absences, and that they could have walked to."""
+    for track in sorted(tracks, key=len, reverse=True):
+        new = track[~np.isin(view.times[track], view.times[rows])]
+        if len(track) - len(new) < MIN_SIGHTINGS <= len(new):  # who is seen beside the person is somebody else
+            absent = np.abs(view.times[new[[0, -1]], None] - view.times[rows])
+            end, own = np.unravel_index(absent.argmin(), absent.shape)
+            apart = np.linalg.norm(view.centres[new[-end]] - view.centres[rows[own]])
+            if apart < 2 * SAME_PLACE + WALKING_SPEED * absent.min():
+                rows = np.union1d(rows, new)
+    return rows
 
 
 def _with_fragments(

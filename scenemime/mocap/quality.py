@@ -9,7 +9,9 @@ from scenemime.body.skeleton import SIDES
 from scenemime.errors import InputError
 from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.fit import Fit
+from scenemime.mocap.lifter.lifted import Lifted
 from scenemime.mocap.sync import SURE
+from scenemime.mocap.uncertainty import NO_DEPTH, ONE_PHONE, unsure_limbs
 from scenemime.mocap.view import View
 from scenemime.motion.motion import FPS
 from scenemime.motion.signals import stretches
@@ -42,9 +44,8 @@ def unseen(view: View, times: np.ndarray) -> np.ndarray:
 def check_coverage(take: str, views: Mapping[str, View], times: np.ndarray) -> None:
     """Refuse a take that is too short, or in which the person is lost to all phones."""
     if len(times) < MIN_SECONDS * FPS:
-        raise InputError(
-            f"take {take}: two phones see the person together for under {MIN_SECONDS:.0f} s of the chosen time range"
-        )
+        who = "two phones see the person together" if len(views) > 1 else "the person is in view"
+        raise InputError(f"take {take}: {who} for under {MIN_SECONDS:.0f} s of the chosen time range")
     if lost := spells(np.all([unseen(view, times) for view in views.values()], axis=0), times, MAX_UNSEEN_S):
         raise InputError(
             f"take {take}: no phone sees the person {_listed(lost)}; trim the take, or film it again and keep the "
@@ -59,9 +60,10 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
         phone, absent = cameras[name], unseen(view, times)
         miss = float(np.nanmedian(misses)) if np.isfinite(misses).any() else 0.0
         if miss > BAD_MISS:
+            cause = ", so the phones disagree; check that they are of the same take, and" if len(views) > 1 else ";"
             raise InputError(
-                f"take {take}: the fitted body misses phone {name}'s keypoints by {100 * miss:.0f} cm, so the phones "
-                "disagree; check that they are of the same take, and film with the whole body in view of both"
+                f"take {take}: the fitted body misses phone {name}'s keypoints by {100 * miss:.0f} cm{cause} film with "
+                "the whole body in view"
             )
         phones[name] = {
             "offset_s": phone.offset_s,
@@ -84,13 +86,29 @@ def judge(take: str, views: Mapping[str, View], cameras: Mapping[str, Cameras], 
         warnings.append(f"no phone sees the {limb} {_listed(hidden)}, so it is guessed")
     if sunk := spells(fit.sunk > DOUBTFUL_SUNK, times, 0.5):
         warnings.append(f"the body is inside the scene {_listed(sunk)}; was furniture moved after the scan?")
+    notes, uncertain = _one_phone(next(iter(views.values())), fit.lifted, fit) if fit.lifted else ([], [])
     return {
         "verdict": "doubtful" if warnings else "good",
         "warnings": warnings,
+        "notes": notes,
+        "uncertain": uncertain,
         "phones": phones,
         "foot_slide_mm": round(1000 * fit.slide, 2),
         "penetration_mm": round(1000 * float(fit.sunk.max()), 1),
     }
+
+
+def _one_phone(view: View, lifted: Lifted, fit: Fit) -> tuple[list[str], list[tuple[float, float]]]:
+    """What a user should know of a take without a second view, and when it is least certain."""
+    times = fit.motion.times
+    if not view.has_depth:
+        return [ONE_PHONE, NO_DEPTH], spells(np.ones(len(times), bool), times, 0)
+    limbs = unsure_limbs(lifted)
+    listed = {limb: ranges for limb, unsure in limbs.items() if (ranges := spells(unsure, times, NOTED_S))}
+    notes = [ONE_PHONE, *(f"The {limb} is uncertain {_listed(ranges)}." for limb, ranges in listed.items())]
+    return notes, spells(
+        np.any([*limbs.values(), unseen(view, times), fit.misses[0] > LOST_MISS], axis=0), times, NOTED_S
+    )
 
 
 def _hidden_limbs(views: Mapping[str, View], times: np.ndarray) -> dict[str, list[tuple[float, float]]]:

@@ -48,10 +48,11 @@ def calibrate_take(
     from scenemime.scene.anchors import Anchors
 
     names = sorted(recordings)
-    if not 2 <= len(names) <= MAX_PHONES:
-        raise InputError(f"take {take.name}: it has {len(names)} recordings, and needs from 2 to {MAX_PHONES}")
+    if not 1 <= len(names) <= MAX_PHONES:
+        raise InputError(f"take {take.name}: it has {len(names)} recordings, and needs from 1 to {MAX_PHONES}")
     if wrong := sorted(set(settings.offsets) - set(names[1:])):
-        raise InputError(f"take {take.name}: an offset is given for {wrong[0]}; it can be for {', '.join(names[1:])}")
+        allowed = ", ".join(names[1:]) or "no phone, as there is only one"
+        raise InputError(f"take {take.name}: an offset is given for {wrong[0]}; it can be for {allowed}")
     if not len(anchors := Anchors.load(scene.anchors)):
         raise InputError(f"{scene.anchors}: the scan has no colour features to place the phones by; scan with colour")
     for name in names:
@@ -68,7 +69,9 @@ def calibrate_take(
         cameras = calibrate(phones, anchors, Room.load(scene.mesh), figure, settings, progress)
     for name, phone in cameras.items():
         phone.save(take.cameras(name))
-    progress(1, ", ".join(f"{name} starts at {cameras[name].offset_s:+.3f} s" for name in names[1:]))
+    progress(
+        1, ", ".join(f"{name} starts at {cameras[name].offset_s:+.3f} s" for name in names[1:]) or "the phone is placed"
+    )
 
 
 def fit_take(
@@ -78,18 +81,20 @@ def fit_take(
     settings: FitSettings,
     progress: Progress = silent,
     coco: bool = False,
+    adapter: Path | None = None,
 ) -> None:
-    """Write the motion of a calibrated take, over the time in which two phones see the person, and its quality."""
+    """Write the motion of a calibrated take, its keypoints and its quality. `adapter` is the lifter's."""
     from scenemime.body.model import load_body_model
     from scenemime.mocap.figure import Figure
     from scenemime.mocap.quality import judge
 
-    views, fit = _fit(Figure.of(load_body_model(progress), coco), recordings, scene, take, settings, progress)
+    views, fit = _fit(Figure.of(load_body_model(progress), coco), recordings, scene, take, settings, progress, adapter)
     quality = judge(take.name, views, {name: Cameras.load(take.cameras(name)) for name in views}, fit)
     for warning in quality["warnings"]:
         log.warning("take %s: %s", take.name, warning)
     take.smpl.unlink(missing_ok=True)
     save_json(take.quality, quality)
+    fit.evidence.save(take.keypoints)
     fit.motion.save(take.motion)
     progress(1, f"{len(fit.motion)} frames, quality {quality['verdict']}")
 
@@ -102,13 +107,14 @@ def fit_smpl(
     settings: FitSettings,
     progress: Progress = silent,
     coco: bool = False,
+    adapter: Path | None = None,
 ) -> None:
     """Fit the user's SMPL model to the same footage as the motion, and write its parameters."""
     from scenemime.body.smpl import load_smpl, smpl_parameters
     from scenemime.mocap.figure import Figure
 
     figure = Figure.of(load_smpl(model_file), coco)
-    motion = _fit(figure, recordings, scene, take, settings, progress)[1].motion
+    motion = _fit(figure, recordings, scene, take, settings, progress, adapter)[1].motion
     pelvis = figure.joints[:1].shaped(motion.body.shape)[0]
     parameters = smpl_parameters(figure.model.bind, pelvis, motion.root, motion.rotations)
     save_arrays(take.smpl, times=motion.times, joints=motion.joints, betas=motion.body.shape[None], **parameters)
@@ -121,6 +127,7 @@ def _fit(
     take: TakePaths,
     settings: FitSettings,
     progress: Progress,
+    adapter: Path | None,
 ) -> tuple[dict[str, "View"], "Fit"]:
     from scenemime.mocap.fit import fit_body
     from scenemime.mocap.quality import check_coverage
@@ -132,7 +139,7 @@ def _fit(
     times = common_times(list(views.values()))
     times = times[(times >= settings.start_s) & (times <= (settings.end_s or math.inf))]
     check_coverage(take.name, views, times)
-    return views, fit_body(figure, list(views.values()), times, Room.load(scene.mesh), progress)
+    return views, fit_body(figure, list(views.values()), times, Room.load(scene.mesh), progress, adapter)
 
 
 @contextmanager

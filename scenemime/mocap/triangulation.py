@@ -52,8 +52,8 @@ class Rays:
 
 
 def common_times(views: Sequence[View]) -> np.ndarray:
-    """The take's frame times, from when two views have seen the person until two no longer do."""
-    start, end = sorted(view.times[0] for view in views)[1], sorted(view.times[-1] for view in views)[-2]
+    """The take's frame times, from when two views have seen the person until two no longer do; or the only one."""
+    start, end = sorted(view.times[0] for view in views)[:2][-1], sorted(view.times[-1] for view in views)[-2:][0]
     return np.arange(max(np.ceil(FPS * start - 0.02), 0), np.floor(FPS * end + 0.02) + 1) / FPS
 
 

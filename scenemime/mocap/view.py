@@ -58,6 +58,11 @@ class View:
         """(N,) whether a sighting has any confident keypoint."""
         return self.confidence.max(1) > 0
 
+    @property
+    def has_depth(self) -> bool:
+        """Whether depth was measured at the person in most sightings."""
+        return bool(np.isfinite(self.ranges).any(1).mean() > 0.5)
+
     @cached_property
     def lifted(self) -> np.ndarray:
         """(N, 25, 3) the keypoints as this view alone places them: by depth, or else as far away as the torso."""

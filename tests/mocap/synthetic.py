@@ -7,11 +7,14 @@ import numpy as np
 
 from scenemime.body.model import load_body_model
 from scenemime.mocap import anatomy
+from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.figure import Figure
 from scenemime.mocap.rig import Pose
 from scenemime.mocap.view import CLOUD_SIZE, OUTLINE_SIZE, View
 from scenemime.perception.detections import TORSO
 from scenemime.rotations import Z, about, unit
+
+CAMERAS = Cameras(np.arange(1), np.eye(4)[None], 0.0, 1.0, np.arange(1), 1.0, 1.0, 0.5)
 
 
 @cache

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scenemime.body.skeleton import JOINT, to_local
 from scenemime.errors import InputError
 from scenemime.mocap import anatomy
-from scenemime.mocap.cameras import Cameras
 from scenemime.mocap.contacts import FEET
 from scenemime.mocap.fit import fit_body, fit_clocks
 from scenemime.mocap.quality import check_coverage, judge
@@ -18,10 +17,9 @@ from scenemime.mocap.terms import SWAPPABLE
 from scenemime.mocap.triangulation import Rays, common_times, triangulate
 from scenemime.perception.detections import OTHER_SIDE, both_sides
 from scenemime.rotations import Z, to_rotvec
-from tests.mocap.synthetic import dance, figure, film, joints_of
+from tests.mocap.synthetic import CAMERAS, dance, figure, film, joints_of
 
 TIMES = np.arange(60) / 30
-CAMERAS = Cameras(np.arange(1), np.eye(4)[None], 0.0, 1.0, np.arange(1), 1.0, 1.0, 0.5)
 
 
 def phones(times=TIMES, noise=0.015, **motion):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenemime.mocap.equations import Equations
-from scenemime.mocap.rig import CLOCK_SIZE, FRAME_SIZE
+from scenemime.mocap.rig import CLOCK_FRAMES, CLOCK_SIZE, FRAME_SIZE
 from scenemime.motion.motion import Motion
 from scenemime.rotations import unit
 from tests.mocap.synthetic import dance, figure
@@ -49,7 +49,7 @@ def test_derivatives_by_the_shared_unknowns_and_the_clock_match_differences(seed
     pose, rng = shaped_dance(seed, extra=CLOCK_SIZE), np.random.default_rng(seed)
     step = 1e-6 * rng.normal(size=len(pose.shared))
     before, after = (
-        figure().posed(p).later(np.zeros(3), figure().shared_size)
+        figure().posed(p).later(np.full(3, 0.3 - CLOCK_FRAMES * pose.shared[-CLOCK_SIZE]), figure().shared_size)
         for p in (pose, pose.stepped(np.zeros((3, FRAME_SIZE)), step))
     )
     for points in (figure().keypoints, figure().clothes):

@@ -10,7 +10,7 @@ from scenemime.perception import heavy
 from scenemime.perception.blazepose import BlazePose, Crop
 from scenemime.perception.detections import COCO, KEYPOINT, Detections
 from scenemime.perception.quality import QualityPose
-from scenemime.perception.stages import quarter_turns, sharpen
+from scenemime.perception.stages import quarter_turns, sharpen, sharpened
 from scenemime.perception.tracker import find_people
 from scenemime.perception.weights import pose_weights
 from scenemime.recordings import open_recording
@@ -114,6 +114,7 @@ def test_refined_depth_stands_in_for_the_frames_with_people(network, tmp_path):
         assert 0 < refined.depth(3).metres.max() <= own.metres.max()
         np.testing.assert_array_equal(refined.depth(3).confidence, own.confidence)
         np.testing.assert_array_equal(refined.depth(4).metres, recording.depth(4).metres)
+        np.testing.assert_allclose(sharpened(recording, [3]).depth(3).metres, refined.depth(3).metres, atol=0.001)
 
 
 @pytest.mark.parametrize("up", [(0, -1), (1, 0), (0, 1), (-1, 0)])

@@ -1,0 +1,1 @@
+"""A small network that lifts one view's keypoints over time to a 3D pose."""
