@@ -157,8 +157,7 @@ class _Solver:
             terms.add_reprojection(equations, self.figure, self.seen_by(view), view)
         if self.lifted:
             self.lifted.add(equations, self.figure, self.seen_by(self.views[0]))
-        else:
-            priors.add_hanging_arms(equations, self.figure, self.posed, self.views)
+        priors.add_hanging_arms(equations, self.figure, self.posed, self.views)
 
     def follow_surface(self, tolerance: float, *more: Callable[[Equations], None], rematch: bool) -> None:
         if rematch:

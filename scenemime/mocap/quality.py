@@ -103,7 +103,7 @@ def _one_phone(view: View, lifted: Lifted, fit: Fit) -> tuple[list[str], list[tu
     times = fit.motion.times
     if not view.has_depth:
         return [ONE_PHONE, NO_DEPTH], spells(np.ones(len(times), bool), times, 0)
-    limbs = unsure_limbs(lifted)
+    limbs = unsure_limbs(lifted, fit.evidence.sights.confidence[0])
     listed = {limb: ranges for limb, unsure in limbs.items() if (ranges := spells(unsure, times, NOTED_S))}
     notes = [ONE_PHONE, *(f"The {limb} is uncertain {_listed(ranges)}." for limb, ranges in listed.items())]
     return notes, spells(

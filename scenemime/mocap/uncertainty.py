@@ -1,5 +1,7 @@
 """Where a take that one phone filmed is least certain, and why."""
 
+from itertools import product
+
 import numpy as np
 
 from scenemime.body.skeleton import SIDES
@@ -9,6 +11,8 @@ from scenemime.perception.detections import KEYPOINT
 
 UNSURE = 0.07
 """The lifter's own estimate of a limb's error, in metres, from which the limb counts as uncertain."""
+HIDDEN = 0.3
+"""So it does under this confidence of the pose network."""
 LIMBS = {"arm": ("elbow", "wrist"), "leg": ("knee", "ankle")}
 ONE_PHONE = (
     "One phone filmed this take, so it is less certain than with two: most of all along the line of sight, and in "
@@ -20,11 +24,13 @@ NO_DEPTH = (
 )
 
 
-def unsure_limbs(lifted: Lifted) -> dict[str, np.ndarray]:
-    """By limb, whether (T,) it is uncertain."""
-    errors = smooth(np.linalg.norm(lifted.spread, axis=2), 3)
-    return {
-        f"{side} {limb}": errors[:, [KEYPOINT[f"{side}_{part}"] for part in parts]].mean(1) > UNSURE
-        for side in SIDES
-        for limb, parts in LIMBS.items()
-    }
+def unsure_limbs(lifted: Lifted, confidence: np.ndarray) -> dict[str, np.ndarray]:
+    """By limb, whether (T,) it is uncertain, given the keypoints' `confidence` (T, 25).
+
+    The lifter is too sure of hidden limbs, as the pose network's guesses at them mislead it; so those always count.
+    """
+    errors, confidence, unsure = smooth(np.linalg.norm(lifted.spread, axis=2), 3), smooth(confidence, 3), {}
+    for side, (limb, parts) in product(SIDES, LIMBS.items()):
+        ids = [KEYPOINT[f"{side}_{part}"] for part in parts]
+        unsure[f"{side} {limb}"] = (errors[:, ids].mean(1) > UNSURE) | (confidence[:, ids].mean(1) < HIDDEN)
+    return unsure

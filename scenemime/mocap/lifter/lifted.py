@@ -15,10 +15,11 @@ from scenemime.motion.motion import FPS
 from scenemime.motion.signals import smooth
 from scenemime.perception.detections import KEYPOINTS, both_sides
 
-DOUBT, FLOOR = 3.0, 0.01
-"""The fit takes the lifter's error as this many times its own estimate, and so many metres more."""
-NO_DEPTH_SLACK = 0.1
-"""Metres by which, without depth, the lifter's distance may be off."""
+DOUBT, FLOOR = 12.0, 0.01
+"""The fit takes the lifter's error as this many times its own estimate, and so many metres more. Its errors last and
+are shared between keypoints, so at face value it would overrule depth and silhouettes."""
+NO_DEPTH_DOUBT, NO_DEPTH_SLACK = 3.0, 0.03
+"""The same factor where there is no depth to overrule, and the metres that its distance is then less certain by."""
 BONES = both_sides("shoulder", "hip", "knee"), both_sides("hip", "knee", "ankle")
 SOLES, SOLE_HEIGHT = both_sides("heel", "toe"), 0.015
 SIZES = (0.5, 1.3)
@@ -35,6 +36,7 @@ class Lifted:
     """(T, 3, 3) as `Sight.axes`."""
     spread: np.ndarray
     """(T, 25, 3) the expected error along each of those."""
+    doubt: float
 
     @classmethod
     def of(cls, view: View, figure: Figure, adapter: Path | None) -> "Lifted":
@@ -43,7 +45,7 @@ class Lifted:
 
         sight = Sight.of(view)
         points, spread = load_lifter(adapter).lift(sight)
-        lifted = cls(points, sight.axes, spread)
+        lifted = cls(points, sight.axes, spread, DOUBT if view.has_depth else NO_DEPTH_DOUBT)
         return lifted if view.has_depth else lifted._on_floor(sight, figure)
 
     def _on_floor(self, sight: Sight, figure: Figure) -> "Lifted":
@@ -60,12 +62,12 @@ class Lifted:
             size = np.percentile(scales, 30)  # a jump or a step up makes the floor seem further, never nearer
             local = np.interp(np.arange(len(drops)), np.flatnonzero(standing), median_filter(scales, FPS // 2))
             offsets *= np.clip(smooth(np.where(np.abs(local / size - 1) < 0.08, local, size), 3), *SIZES)[:, None, None]
-        return replace(self, points=origins + offsets, spread=self.spread + np.array([NO_DEPTH_SLACK / DOUBT, 0, 0]))
+        return replace(self, points=origins + offsets, spread=self.spread + np.array([NO_DEPTH_SLACK, 0, 0]))
 
     def add(self, equations: Equations, figure: Figure, posed: Posed) -> None:
         """The body's keypoints should lie as near to these as the lifter expects."""
         residuals = ((posed.place(figure.keypoints) - self.points) @ self.axes).reshape(len(posed), -1)
-        errors = (DOUBT * self.spread + FLOOR).reshape(residuals.shape)
+        errors = (self.doubt * self.spread + FLOOR).reshape(residuals.shape)
         ids = np.broadcast_to(np.repeat(np.arange(len(KEYPOINTS)), 3), residuals.shape)
         axes, weights = (
             np.tile(self.axes.swapaxes(1, 2), (1, len(KEYPOINTS), 1)),
