@@ -18,6 +18,7 @@ from scenemime.learn.experience import collect
 from scenemime.learn.networks import Agent
 from scenemime.learn.ppo import Objective, Ppo
 from scenemime.learn.settings import CPU, PhaseSettings
+from scenemime.learn.shards import own_threads
 from scenemime.sim.character import character_spec
 from scenemime.tasks.actions import ACTIONS
 from scenemime.tasks.episodes import Episodes
@@ -63,7 +64,8 @@ def measure(library: Library, settings: PhaseSettings, seconds: float) -> tuple[
         ppo.update(samples, Objective(settings.ppo.noise[0], settings.ppo.kl[0]))
         return len(samples.actions)
 
-    return rate(physics, seconds), whole, rate(train, 2 * seconds)
+    with own_threads():
+        return rate(physics, seconds), whole, rate(train, 2 * seconds)
 
 
 def main() -> None:

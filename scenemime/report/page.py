@@ -37,7 +37,8 @@ def write_report(
     shown = {performance.name for performance in performances}
     unshown = {take.name: word for take, word in words.items() if take.name not in shown}
     progress(0.8, "packing the room")
-    write_page(workspace.report, workspace.root.resolve().name, performances, workspace.scene, results, unshown, digest)
+    title = ", ".join([*sorted(take.name for take in words)[:3], *["…"] * (len(words) > 3)]) or "The room"
+    write_page(workspace.report, title, performances, workspace.scene, results, unshown, digest)
 
 
 def _verdict(take: TakePaths) -> str:
