@@ -254,7 +254,7 @@ def _train(sources: Sequence[Path], workspace: Workspace, settings: TrainSetting
     from scenemime.learn.recipes import train
 
     train(sources, workspace.policy, settings, progress)
-    save_json(workspace.metrics, evaluate(workspace.policy, sources))
+    save_json(workspace.metrics, evaluate(workspace.policy, sources, sim=settings.sim))
 
 
 def _report(workspace: Workspace, recordings: dict[str, dict[str, Path]], trained: bool, progress: Progress) -> None:

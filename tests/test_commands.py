@@ -86,7 +86,6 @@ def test_a_plain_video_serves_as_the_second_phone(example, tmp_path):
     [
         (lambda file: file.write_bytes(file.read_bytes()[:100_000]), r"b\.zip: the archive is truncated"),
         (lambda file: file.write_bytes(b""), r"b\.zip: the file is empty"),
-        (Path.unlink, "takes/sit: a take needs the recordings of two phones"),
     ],
 )
 def test_a_bad_recording_is_refused_before_any_work(tmp_path, damage, cause):

@@ -6,7 +6,7 @@ import numpy as np
 from trimesh.util import append_faces
 
 from scenemime.errors import InputError
-from scenemime.scene.importing import _read as read_mesh
+from scenemime.scene.importing import read_mesh
 from scenemime.scene.mesh import Mesh
 from scenemime.workspace import Workspace
 

@@ -34,7 +34,7 @@ def import_mesh(path: Path, up: str | None = None) -> Mesh:
     """
     if up is not None and up.lower() not in ("y", "z"):
         raise InputError(f"{path}: the up axis must be y or z, not {up!r}")
-    mesh = _read(path)
+    mesh = read_mesh(path)
     turned = mesh.moved(Y_UP_TO_Z_UP)
     if up is None:
         evidence = _evidence(turned, mesh) - _evidence(mesh, turned)
@@ -51,7 +51,8 @@ def import_mesh(path: Path, up: str | None = None) -> Mesh:
     return mesh.moved(rigid(np.eye(3), [0, 0, -height]))
 
 
-def _read(path: Path) -> Mesh:
+def read_mesh(path: Path) -> Mesh:
+    """A mesh file as it is, in its own axes and unit."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if path.suffix.lower() not in SUFFIXES:

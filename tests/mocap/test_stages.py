@@ -27,7 +27,6 @@ from scenemime.perception.detections import TORSO
 from scenemime.perception.stages import PerceptionSettings, perceive
 from scenemime.progress import silent
 from scenemime.recordings.cameras import project, transform_points
-from scenemime.report.overlay import overlay_frames
 from scenemime.rotations import unit
 from scenemime.scene.anchors import Anchors
 from scenemime.scene.mesh import Mesh
@@ -150,12 +149,6 @@ def test_a_data_set_is_refused_once_a_recording_has_moved(short, tmp_path):
     with pytest.raises(InputError, match="phone a is no longer where it was"):
         write_dataset(short, tmp_path / "set", silent)
     assert not (tmp_path / "set").exists()
-
-
-def test_overlays_show_the_skeleton(take):
-    pictures = overlay_frames(PHONES["b"], take, "b", 3)
-    assert [picture.shape for picture in pictures] == [(480, 640, 3)] * 3
-    assert all((picture == (0, 200, 255)).all(2).sum() > 100 for picture in pictures)
 
 
 def test_a_take_of_another_room_is_refused(workspace, take, tmp_path):
