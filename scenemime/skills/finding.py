@@ -60,7 +60,7 @@ class Contacts:
     @cached_property
     def planted(self) -> np.ndarray:
         """(T, 2)"""
-        return self.rests(self.points[:, :4], 0.07, 0.4).reshape(-1, 2, 2).any(2)
+        return np.any(self.rests(self.points[:, :4], 0.07, 0.4).reshape(-1, 2, 2), axis=2)
 
     @cached_property
     def trunk(self) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Fit endings to a surface, as the height map shows it: from which side, and how far from its edge to stand."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from scenemime.body.skeleton import JOINT
@@ -46,7 +48,9 @@ class Shape:
         """(T, 2)"""
         trunk, planted = self.progress[:, None], motion.contacts[:, ANKLES] & motion.contacts[:, BALLS]
         lying = (frames[:, None] > len(motion) - 5) & (kind in (LIE, PRONE))
-        groups = (  # the points, their progress, their flesh, the cost of a collision, and whether they rest
+        groups: tuple[
+            Any, ...
+        ] = (  # the points, their progress, their flesh, the cost of a collision, and whether they rest
             (soles.reshape(-1, 4, 3), self.feet.repeat(2, 1), 0.0, 4.0, planted.repeat(2, 1)),
             ((joints[:, KNEES] + joints[:, ANKLES]) / 2, (trunk + 3 * self.feet) / 4, 0.03, 2.0, lying),
             (joints[:, KNEES], (trunk + self.feet) / 2, 0.03, 1.0, False),
@@ -59,7 +63,7 @@ class Shape:
         self._moved, self._flesh, self._toll, self._rests = (np.hstack(each) for each in zip(*columns, strict=True))
 
     def misfit(
-        self, ground: Relief, frames: np.ndarray, place: np.ndarray, turn: np.ndarray, shift: np.ndarray, lift: float
+        self, ground: Relief, frames: np.ndarray, place: ArrayLike, turn: ArrayLike, shift: ArrayLike, lift: float
     ) -> np.ndarray:
         """(..., frames) the cost of what collides or rests on air, for places, turns and shifts that broadcast."""
         points, moved = self._points[frames], self._moved[frames]

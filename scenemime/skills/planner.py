@@ -99,7 +99,7 @@ class Planner:
         placed = partial(placements, self.kind, self._shapes, goal, terrain.relief, rng)
         motion, walked, placement = _clearest(lambda: self._into(search(), still, placed()), terrain)
         motion = _hands_clear(_grounded(joining.steadied(motion, walked), ground, placement), ground, walked)
-        return Plan(motion, ending=placement and placement.index % (len(self._shapes) // 2))
+        return Plan(motion, ending=placement.index % (len(self._shapes) // 2) if placement else None)
 
     def _along(self, search: Search, still: Motion, path: np.ndarray) -> _Attempt:
         draft = joining.draft(self._moves, search.along(path), poses_of(still)[0], HOLD)

@@ -163,9 +163,7 @@ class _Entries:
         for owner, placed in enumerate(placements):
             motion, commit = placed.shape.ending.motion, placed.shape.ending.commit
             frames = np.arange(max(commit - 6, 0), -1, -STRIDE)
-            misfit = placed.shape.misfit(
-                terrain.relief, frames, *map(np.array, (placed.place, placed.turn, placed.shift)), 0
-            )
+            misfit = placed.shape.misfit(terrain.relief, frames, placed.place, placed.turn, placed.shift, 0)
             room = terrain.clearance(placed.standing(flat(motion.joints[frames][:, [0, *ANKLES, *BALLS, *KNEES]])))
             wanted = np.c_[np.interp(commit - frames, [10, 25], [0.15, _BERTH[0]]), np.full((len(frames), 6), _CLOSE)]
             misfit += 0.5 * (((wanted - room).clip(0) / 0.04) ** 2).sum(1)

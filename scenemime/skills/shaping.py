@@ -26,8 +26,8 @@ from scenemime.tasks.reference import states_of, support_points
 
 TABLES = (0.5, 0.62, 0.74)
 """A bend that puts the hands on the floor is stopped at surfaces of these heights."""
-_LEAN = 0.17
-"""How far the hips then move towards the hands, in metres."""
+_LEAN, _PRESS = 0.2, 0.02
+"""How far the hips then move towards the hands, and those into the surface, in metres."""
 _BRAKING = 12
 _STRAIGHTENED = {"spine1": 0.6, "spine2": 0.9, "spine3": 1.1, "collar": 1.1, "neck": 1.1, "head": 0.9}
 """Each part's share of the turn that brings the trunk upright."""
@@ -125,7 +125,7 @@ def _leaning(ending: Ending, height: float) -> Ending:
     ahead = xyz(np.exp(1j * yaw_of(motion.rotations[commit, JOINT["pelvis"]])))
     root = motion.root + np.outer(eased((times - 0.7) / 1.3), _LEAN * ahead)
     motion = reach_ankles(replace(motion, root=root), motion.joints[:1, ANKLES].repeat(len(root), 0))
-    rests = motion.joints[-1, SHOULDERS] * [1, 1, 0] + (height + PALM) * Z
+    rests = motion.joints[-1, SHOULDERS] * [1, 1, 0] + (height + PALM - _PRESS) * Z
     wrists = motion.joints[:, WRISTS]
     wrists = wrists + eased(times / 0.9)[:, None, None] * (rests + 0.15 * Z - wrists)
     wrists = wrists - 0.15 * eased((times - 0.7) / 0.7)[:, None, None] * Z

@@ -55,7 +55,7 @@ def _furnished(piece: Piece, place: complex, rng: np.random.Generator) -> tuple[
     while True:
         way, boxes = rng.uniform(*DISTANCES) * np.exp(1j * rng.uniform(-np.pi, np.pi)), piece.boxes
         if abs(way) > 3.2 and rng.random() < 0.6:
-            crate = Piece("crate", [block(*rng.uniform(0.3, 0.7, 2), rng.uniform(0.2, 1.0))], 0.0)
+            crate = Piece("crate", [block(rng.uniform(0.3, 0.7), rng.uniform(0.3, 0.7), rng.uniform(0.2, 1.0))], 0.0)
             boxes = boxes + crate.moved(rng.uniform(0, np.pi), xyz(place + way * (1 - 1.1 / abs(way)))).boxes
         room = room_of([hull for box in boxes for hull in box.hulls(roughness, rng)])
         if Terrain(room.ground, np.array([place + way])).clearance(np.array(place + way)) > 0.4:
