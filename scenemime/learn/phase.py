@@ -214,8 +214,9 @@ class Phase:
         if (count := len(results)) < _TRIALS:
             length = CLIP_SECONDS * self.library.character.rate + 1
             whole = [clip for clip in clips_of(self.library.takes, None) if 1 < clip.stop / length <= _LONGEST_TRIAL]
+            trials = _TRIALS * (4 if self.library.randomised else 1)  # or luck would choose the best weights
             for clips in filter(None, (self.library.clips, whole)):
-                results += self._try(clips * (_TRIALS // count // 2 + 1), np.random.default_rng([0, ranks.rank()]))
+                results += self._try(clips * (trials // count // 2 + 1), np.random.default_rng([0, ranks.rank()]))
         scores = {name: pooled(results)[name] for name in ("success", "mpjpe_global_mm")}
         record.history.append({"samples": record.samples, "seconds": record.seconds, **scores})
         if record.best is record.history[-1]:

@@ -45,8 +45,9 @@ def test_view_writes_the_report_only_when_it_is_missing_or_stale(tmp_path, opene
     assert "no browser here" in scenemime("view", workspace.root).stderr
     assert opened == [workspace.report.as_uri()]
     copy = Workspace(shutil.copytree(workspace.root, tmp_path / "copy", copy_function=shutil.copy))
+    written = copy.report.stat().st_ino
     scenemime("view", copy.root)
-    assert "<h1>my room #1</h1>" in copy.report.read_text()
+    assert copy.report.stat().st_ino == written and "<h1>one</h1>" in copy.report.read_text()
     squat().save(copy.take("two").motion)
     scenemime("view", copy.root)
     assert shown(copy) == ["one (doubtful)", "two"]
