@@ -20,7 +20,7 @@ from unitree_sdk2py.idl.default import unitree_hg_msg_dds__LowCmd_
 from unitree_sdk2py.idl.unitree_hg.msg.dds_ import LowCmd_, LowState_
 from unitree_sdk2py.utils.crc import CRC
 
-SECONDS_TO_POSE, STALE_SECONDS = 3.0, 0.1
+SECONDS_TO_POSE, STALE_SECONDS, DEADLINE_STEPS = 3.0, 0.1, 0.6
 Locator = Callable[[], tuple[np.ndarray, np.ndarray]]
 
 
@@ -79,7 +79,7 @@ def bridge(interface: str, address: str, name: str, locate: Locator | None = Non
             input(f"Stand the robot at x, y = {poses[0, :2].round(2)}, facing as the take begins, and press Enter. ")
             w, _, _, z = robot.read()[0]
             yaw = 2 * (np.arctan2(poses[0, 6], poses[0, 3]) - np.arctan2(z, w))
-            with client.follow(take, deadline=0.6 / take.rate) as controller:
+            with client.follow(take, deadline=DEADLINE_STEPS / take.rate) as controller:
                 started = time.monotonic()
                 for frame, pose in enumerate(poses):
                     time.sleep(max(started + frame / take.rate - time.monotonic(), 0))

@@ -100,7 +100,7 @@ def build_dataset(
             name = f"{source.path.stem}.{number}"
             workspace = Workspace(output / split / (f"{condition}-{name}" if hulls else condition))
             if hulls:
-                _write_scene(workspace.scene, hulls)
+                write_scene(workspace.scene, hulls)
             motion.save(workspace.take(name).motion)
             save_json(workspace.take(name).labels, {"kind": source.kind, "actor": source.actor})
             counts[split] += 1
@@ -157,7 +157,8 @@ def _staged(
     return motion, [hull for box in boxes for hull in box.hulls(roughness, rng)]
 
 
-def _write_scene(scene: ScenePaths, hulls: list[np.ndarray]) -> None:
+def write_scene(scene: ScenePaths, hulls: list[np.ndarray]) -> None:
+    """Write the mesh, collision shapes and height map of a built scene."""
     mesh: Any = trimesh.util.concatenate([trimesh.convex.convex_hull(hull) for hull in hulls])
     with atomic(scene.mesh) as draft:
         mesh.export(draft)

@@ -20,7 +20,7 @@ from scenemime.skills.kinds import FOLLOW
 from scenemime.skills.plane import flat, xyz
 from scenemime.skills.planner import Planner
 from scenemime.skills.terrain import BARE, Terrain
-from scenemime.tasks.takes import Take, _within_reach
+from scenemime.tasks.takes import Take, within_reach
 from scenemime.workspace import Workspace
 
 
@@ -101,6 +101,6 @@ def trial_in(
         target = xyz(plan.path)
     elif target is None:
         target = xyz(goal.points[0], surface_at(room.ground, goal.points[0]) + height_over(planner.kind, planner.body))
-    world = World(Humanoid(planner.body), _within_reach(list(room.hulls), plan.motion))
+    world = World(Humanoid(planner.body), within_reach(list(room.hulls), plan.motion))
     take = Take(name, plan.motion, world, room.ground, sort or planner.kind.name)
     return Trial(take, np.broadcast_to(target, (len(plan.motion), 3)), plan.ending)

@@ -88,7 +88,7 @@ def load_takes(workspaces: Sequence[Path], robot: Robot | None = None, rate: int
         used[name] += 1
         motion = Motion.load(take.motion)
         kind = load_json(take.labels, "kind")["kind"] if take.labels.exists() else UNLABELLED
-        world = World(robot or Humanoid(motion.body), _within_reach(hulls, motion))
+        world = World(robot or Humanoid(motion.body), within_reach(hulls, motion))
         one = Take(name if used[name] == 1 else f"{name}.{used[name]}", motion, world, ground, kind)
         loaded.append(replace(one, poses=_poses(one, take, robot, rate or robot.rate)) if robot else one)
     return loaded
@@ -108,7 +108,8 @@ def _workspaces_in(path: Path) -> list[Path]:
     return inside or [path]
 
 
-def _within_reach(hulls: list[np.ndarray], motion: Motion) -> tuple[np.ndarray, ...]:
+def within_reach(hulls: list[np.ndarray], motion: Motion) -> tuple[np.ndarray, ...]:
+    """The shapes that lie within `REACH` of a motion."""
     if not hulls:
         return ()
     joints = motion.joints[::3].reshape(-1, 3)

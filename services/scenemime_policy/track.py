@@ -58,6 +58,7 @@ class Track:
                 for name, (stiffness, damping, torque), speed in drives
             ],
             max_distance=FAILURE_DISTANCE,
+            needs_position=self.character.localised if isinstance(self.character, Robot) else True,
             simulation=self._simulation() if with_simulation else None,
             goal=goal,
             aim=self._aim,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scenemime.dataset.build import _write_scene
+from scenemime.dataset.build import write_scene
 from scenemime.workspace import Workspace
 from tests.samples import box
 
@@ -13,5 +13,5 @@ WALL = box([-0.2, 0.3, 0], [1.6, 0.4, 1.2])
 
 
 def write_room(root, hulls=(*CHAIR, WALL)):
-    _write_scene(Workspace(root).scene, [np.array(hull) for hull in hulls])
+    write_scene(Workspace(root).scene, [np.array(hull) for hull in hulls])
     return root

@@ -109,7 +109,7 @@ class Aim(_message.Message):
     def __init__(self, bodies: _Optional[_Iterable[str]] = ..., position: _Optional[_Iterable[float]] = ..., tolerance: _Optional[float] = ...) -> None: ...
 
 class TakeDescription(_message.Message):
-    __slots__ = ("policy", "take", "revision", "frames", "rate", "joints", "max_distance", "simulation", "goal", "aim")
+    __slots__ = ("policy", "take", "revision", "frames", "rate", "joints", "max_distance", "simulation", "goal", "aim", "needs_position")
     POLICY_FIELD_NUMBER: _ClassVar[int]
     TAKE_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -120,6 +120,7 @@ class TakeDescription(_message.Message):
     SIMULATION_FIELD_NUMBER: _ClassVar[int]
     GOAL_FIELD_NUMBER: _ClassVar[int]
     AIM_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_POSITION_FIELD_NUMBER: _ClassVar[int]
     policy: str
     take: str
     revision: str
@@ -130,7 +131,8 @@ class TakeDescription(_message.Message):
     simulation: Simulation
     goal: Goal
     aim: Aim
-    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., revision: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[_Union[Joint, _Mapping]]] = ..., max_distance: _Optional[float] = ..., simulation: _Optional[_Union[Simulation, _Mapping]] = ..., goal: _Optional[_Union[Goal, _Mapping]] = ..., aim: _Optional[_Union[Aim, _Mapping]] = ...) -> None: ...
+    needs_position: bool
+    def __init__(self, policy: _Optional[str] = ..., take: _Optional[str] = ..., revision: _Optional[str] = ..., frames: _Optional[int] = ..., rate: _Optional[int] = ..., joints: _Optional[_Iterable[_Union[Joint, _Mapping]]] = ..., max_distance: _Optional[float] = ..., simulation: _Optional[_Union[Simulation, _Mapping]] = ..., goal: _Optional[_Union[Goal, _Mapping]] = ..., aim: _Optional[_Union[Aim, _Mapping]] = ..., needs_position: bool = ...) -> None: ...
 
 class Joint(_message.Message):
     __slots__ = ("name", "stiffness", "damping", "max_torque", "max_speed", "hinge")
