@@ -42,7 +42,8 @@ def prepared_xml(description: Description, path: Path) -> str:
         spec = mujoco.MjSpec.from_file(str(path))
         _strip(spec, description)
         _inline_meshes(spec)
-        _check_tree(spec.compile())
+        _check_tree(model := spec.compile())
+        _state_inertias(spec, model)
         _add_motors(spec, description)
         spec.compile()
     except (ValueError, InputError) as error:
@@ -102,6 +103,15 @@ def _check_tree(model: mujoco.MjModel) -> None:
         raise InputError("a robot must be one tree of links, without tendons or equality constraints")
     if model.body_jntnum.max() > 1 or model.jnt_pos.any() or model.qpos0[7:].any():
         raise InputError("each link needs at most one joint, at its origin and with no `ref`, as a URDF gives them")
+
+
+def _state_inertias(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:
+    """A mass that follows from a link's shapes is written out, so that it can be randomised."""
+    for body in spec.bodies[1:]:
+        if not body.explicitinertial:
+            link = model.body(body.id)
+            body.mass, body.inertia, body.ipos, body.iquat = link.mass[0], link.inertia, link.ipos, link.iquat
+            body.explicitinertial = True
 
 
 def _add_motors(spec: mujoco.MjSpec, description: Description) -> None:

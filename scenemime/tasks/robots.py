@@ -30,7 +30,7 @@ JOINT_OFFSET = 0.01
 _WORLDS = 64
 """Randomised worlds per take in training. Each costs a compilation."""
 _JERK = 0.1
-"""The share of the reward that is lost when every action changes by one in a step."""
+"""About the share of the reward that is lost when every action changes by one in a step."""
 
 
 class RobotLibrary(Library):

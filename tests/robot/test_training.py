@@ -72,7 +72,8 @@ def test_randomised_robots_differ_in_model_noise_delay_and_pushes(policy):
     task.place(np.arange(16), np.zeros(16, int))
     models = [compile_world(world, 2) for world in library.worlds.values()]
     for values in zip(
-        *((m.body_mass[2], m.actuator_gainprm[0, 0], m.geom("floor").friction[0]) for m in models), strict=True
+        *((m.body("left_knee").mass[0], m.actuator_gainprm[0, 0], m.geom("floor").friction[0]) for m in models),
+        strict=True,
     ):
         assert 0.05 < np.ptp(values) / np.mean(values) < 1.1
     noise = np.abs(task.observe()[:, : library.sizes.own]).max(0)
