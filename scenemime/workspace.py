@@ -70,6 +70,11 @@ class TakePaths:
         return self.root / "smpl.npz"
 
     @property
+    def robot(self) -> Path:
+        """The poses of a take that came as a robot's own motion."""
+        return self.root / "robot.npz"
+
+    @property
     def labels(self) -> Path:
         """Optional: what kind of motion it is."""
         return self.root / "labels.json"

@@ -1,10 +1,10 @@
 """What a writer is given."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from scenemime.errors import InputError
 from scenemime.progress import Progress
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 SmplBones = Literal["all", "limbs"]
 
 
@@ -44,13 +45,19 @@ class Job:
 
     def write_each(self, suffix: str, write: Callable[[str, "Motion", Path], object]) -> list[Path]:
         """Write one file per take atomically, through `write(name, motion, path)`."""
+        return self.write_all(self.motions(), suffix, write)
+
+    def write_all(
+        self, items: Iterable[tuple[str, T]], suffix: str, write: Callable[[str, T, Path], object]
+    ) -> list[Path]:
+        """The same for any named items."""
         from scenemime.storage import atomic
 
         files = []
-        for name, motion in self.motions():
+        for name, item in items:
             files.append(self.output / f"{name}{suffix}")
             with atomic(files[-1]) as draft:
-                write(name, motion, draft)
+                write(name, item, draft)
         return files
 
     def _captured(self) -> dict[str, "Motion"]:

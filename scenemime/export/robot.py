@@ -12,18 +12,16 @@ from scenemime.motion.motion import FPS
 from scenemime.robot.retarget import resampled_poses
 from scenemime.sim.kinematics import COM, POS, ROT, SPIN, VEL, frame_of, hinge_velocities, links_of
 from scenemime.sim.robot import Robot, load_robot
-from scenemime.storage import atomic
 from scenemime.tasks.takes import load_takes
 
 
 def write_csv(job: Job) -> list[Path]:
     """No header; per frame the root's position, its rotation as xyzw, and the joints."""
-    files = []
-    for name, poses in _motions(job, _robot(job), FPS):
-        files.append(job.output / f"{name}.csv")
-        with atomic(files[-1]) as draft:
-            np.savetxt(draft, poses[:, np.r_[:3, 4:7, 3, 7 : poses.shape[1]]], "%.6f", ",")
-    return files
+
+    def write(_: str, poses: np.ndarray, path: Path) -> None:
+        np.savetxt(path, poses[:, np.r_[:3, 4:7, 3, 7 : poses.shape[1]]], "%.6f", ",")
+
+    return job.write_all(_motions(job, _robot(job), FPS), ".csv", write)
 
 
 def write_mjlab(job: Job) -> list[Path]:
@@ -73,13 +71,13 @@ def motion_arrays(robot: Robot, poses: np.ndarray, links: np.ndarray, joints: np
 
 
 def _write_arrays(job: Job, robot: Robot, links: np.ndarray) -> list[Path]:
-    joints, files = joints_of(robot, links), []
+    joints = joints_of(robot, links)
     names = {"joint_names": np.array(robot.joints)[joints], "body_names": np.array(robot.bodies)[links]}
-    for name, poses in _motions(job, robot, robot.rate):
-        files.append(job.output / f"{name}.npz")
-        with atomic(files[-1]) as draft:
-            np.savez(draft, allow_pickle=False, fps=[robot.rate], **motion_arrays(robot, poses, links, joints), **names)
-    return files
+
+    def write(_: str, poses: np.ndarray, path: Path) -> None:
+        np.savez(path, allow_pickle=False, fps=[robot.rate], **motion_arrays(robot, poses, links, joints), **names)
+
+    return job.write_all(_motions(job, robot, robot.rate), ".npz", write)
 
 
 def _robot(job: Job) -> Robot:

@@ -57,17 +57,15 @@ def evaluate(
     return summarise(results)
 
 
-def prepare(
-    policy: Path | str, workspaces: Sequence[Path], most: int | None = None, sim: str = "mujoco"
-) -> tuple[Agent, Library]:
-    """A policy's agent, and the takes, or the first `most`, on the character that it was trained for."""
+def prepare(policy: Path | str, workspaces: Sequence[Path], sim: str = "mujoco") -> tuple[Agent, Library]:
+    """A policy's agent, and the takes on the character that it was trained for."""
     simulator, paths, agent = backend(sim), find_policy(policy), Policy.load(policy).agent
-    library = library_of(load_takes(workspaces, robot_of(paths))[:most], simulator)
+    library = library_of(load_takes(workspaces, robot_of(paths)), simulator)
     check_fit(paths, library)
     return agent, library
 
 
-def simulate(policy: Path | str, workspace: Path, most: int | None = None) -> dict[str, Rollout]:
-    """How a policy does each take of a workspace, or the first `most`, from start to end."""
-    agent, library = prepare(policy, [workspace], most)
+def simulate(policy: Path | str, workspace: Path) -> dict[str, Rollout]:
+    """How a policy does each take of a workspace from start to end."""
+    agent, library = prepare(policy, [workspace])
     return {rollout.take.name: rollout for rollout in play(agent.act, library, clips_of(library.takes, None))}

@@ -78,6 +78,11 @@ class Record:
         """The best evaluation."""
         return max(self.history, key=merit)
 
+    def summary(self, settings: PhaseSettings) -> dict[str, Any]:
+        """What a policy's settings keep of the phase."""
+        figures = {"samples": self.samples, "seconds": self.seconds, "best": self.best, "history": self.history}
+        return figures | {"settings": asdict(settings)}
+
 
 def merit(evaluation: dict[str, float]) -> float:
     """Completing clips comes first: one more in a hundred is worth 4 mm."""
@@ -99,7 +104,9 @@ class Phase:
         teachers: Teachers | None = None,
         seed: int = 0,
         checkpoint_seconds: float | None = None,
+        style: Callable[[], Style] | None = None,
     ) -> None:
+        """`style` makes the judge of style; by default its real samples are the library's references."""
         self.agent, self.library, self.settings, self.teachers = agent, library, settings, teachers
         self._folder, self._checkpoint = folder, folder / "checkpoint.safetensors"
         lesson = teachers and (teachers.settings, teachers.imitation.digest(), teachers.interaction.digest())
@@ -115,7 +122,8 @@ class Phase:
         self._curriculum = Curriculum(groups, settings.curriculum, self._rng)
         batch = rank_batch(settings, len(library.clips), ranks.count(), core_count() * (agent.device.type == "cuda"))
         self._ppo = Ppo(agent, replace(batch, **ranks.of_first({"envs": batch.envs, "minibatch": batch.minibatch})))
-        self._style = Style(settings.style, library.reference, agent.device) if settings.style.weight else None
+        style = style or partial(Style, settings.style, library.reference, agent.device)
+        self._style = style() if settings.style.weight else None
         self._best: Tensors = {}
         self.overlap = agent.device.type == "cuda" and library.simulator is MujocoSimulator
         """Whether physics runs while the networks do, which pays when they have different processors."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -181,6 +181,5 @@ class Course:
         self._done += share
         if self._seconds is not None and seconds is not None:
             self._seconds -= min(record.seconds, seconds)
-        figures = {"samples": record.samples, "seconds": record.seconds, "best": record.best, "history": record.history}
-        self.phases[name] = figures | {"settings": asdict(settings)}
+        self.phases[name] = record.summary(settings)
         return agent

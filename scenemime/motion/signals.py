@@ -16,9 +16,9 @@ def speed(points: np.ndarray) -> np.ndarray:
     return np.linalg.norm(np.gradient(points, axis=0), axis=-1) * FPS
 
 
-def resampled(values: np.ndarray, rate: float, wanted: float, count: int | None = None) -> np.ndarray:
-    """Values at another rate, from the same first moment: `count` frames, or as many as fit."""
-    count = count or max(int((len(values) - 1) * wanted / rate + 1e-6), 1) + 1
+def resampled(values: np.ndarray, rate: float, wanted: float) -> np.ndarray:
+    """Values at another rate, from the same first moment."""
+    count = max(int((len(values) - 1) * wanted / rate + 1e-6), 1) + 1
     return at_frames(values, (np.arange(count) * rate / wanted).clip(None, len(values) - 1))
 
 

@@ -57,7 +57,6 @@ ORDER = np.array(_below(0))
 """The skeleton's joint behind each of the character's bodies, which MuJoCo keeps depth first."""
 BODIES = tuple(JOINTS[joint] for joint in ORDER)
 BODY = {name: index for index, name in enumerate(BODIES)}
-BODY_PARENTS = np.array([-1] + [BODY[JOINTS[PARENTS[joint]]] for joint in ORDER[1:]])
 
 
 def part_of(name: str) -> Part:

@@ -1,7 +1,8 @@
 """From workspaces to a skill: find its stretches, plan episodes with them, and fine-tune the tracker on those."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from scenemime.errors import InputError
 from scenemime.learn.folder import check_fit, find_policy
-from scenemime.learn.networks import Agent, training_device
+from scenemime.learn.networks import training_device
 from scenemime.learn.phase import Phase
 from scenemime.learn.policy import Policy
 from scenemime.learn.settings import CurriculumSettings, PhaseSettings, PpoSettings, StyleSettings
@@ -33,7 +34,7 @@ from scenemime.skills.trials import trials
 from scenemime.storage import exclusive
 from scenemime.tasks.episodes import Episodes
 from scenemime.tasks.observations import SELF
-from scenemime.tasks.reference import Reference, pack
+from scenemime.tasks.reference import pack
 from scenemime.tasks.takes import Take, load_takes
 from scenemime.tasks.tracking import Library
 from scenemime.workspace import PolicyPaths
@@ -61,19 +62,6 @@ class CapturedStyle(Style):
         fresh = torch.from_numpy(episodes.fresh).to(window.device)[:, None, None]
         self._windows[episodes] = torch.where(fresh, present, window)
         self._watched.append(self.normaliser(self._windows[episodes]).flatten(1))
-
-
-class SkillPhase(Phase):
-    """A phase with that judge."""
-
-    def __init__(
-        self, agent: Agent, library: Library, settings: PhaseSettings, folder: Path, seed: int, captured: Reference
-    ) -> None:
-        super().__init__(agent, library, settings, folder, seed=seed)
-        if self._style:
-            self._style = CapturedStyle(settings.style, captured, agent.device)
-            if self.record.history:
-                self._resume()
 
 
 def train_skill(
@@ -117,20 +105,20 @@ def practise(
     )
     world = World(Humanoid(repertoire.body))
     captured = pack([Take("", motion, world) for motion in repertoire.with_mirror_images().motions])
-    phase = SkillPhase(agent, library, course, skill.policy.phase("skill"), settings.seed, captured)
+    judge = partial(CapturedStyle, course.style, captured, agent.device)
+    phase = Phase(agent, library, course, skill.policy.phase("skill"), seed=settings.seed, style=judge)
     seconds = None if settings.minutes is None else 60 * settings.minutes
     record = phase.run(seconds, lambda done, text: progress(0.95 * done, f"practising: {text}"), again=True)
     progress(0.95, "trying every plan")
     outcomes = [(trial.ending, score.success) for trial, _, score in perform(skill.kind, agent.act, planned)]
     kept = [repertoire.endings[index] for index in mastered(outcomes, len(repertoire.endings))]
-    figures = {"samples": record.samples, "seconds": record.seconds, "best": record.best, "history": record.history}
     training = {
         "recipe": "skill",
         "plans": len(planned),
         "success": float(np.mean([success for _, success in outcomes])),
         "walking_seconds": sum(map(len, repertoire.walks)) / library.character.rate,
         "endings": {"found": len(repertoire.endings), "kept": len(kept)},
-        "phases": {"skill": figures | {"settings": asdict(course)}},
+        "phases": {"skill": record.summary(course)},
     }
     skill.write(replace(repertoire, endings=kept))
     Policy(agent, training).save(skill.policy.root, library.character)
